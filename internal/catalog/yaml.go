@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -27,11 +28,19 @@ const (
 	nodeSize   = 16 // what a value counts towards maxSize, besides its text
 )
 
-// The parser refuses a tab on a blank line, and folds quoted text wrongly at a CRLF.
 var (
 	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	blankLines = regexp.MustCompile(`(?m)^[ \t]+$`)
 )
+
+// plainSpacing spares the parser the white space it gets wrong: it folds quoted
+// text badly at a CRLF, and refuses tabs on blank lines and in parts of JSON.
+func plainSpacing(text string) string {
+	if json.Valid([]byte(text)) {
+		text = strings.ReplaceAll(text, "\t", " ") // valid JSON has none inside strings
+	}
+	return blankLines.ReplaceAllString(lineEnds.Replace(text), "")
+}
 
 // readYAML reads a file that holds one YAML document, as a JSON file does too.
 func readYAML(file []byte) (*value, error) {
@@ -42,8 +51,8 @@ func readYAML(file []byte) (*value, error) {
 	if err != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return nil, errors.New("the catalogue is not UTF-8 text: save it as UTF-8")
 	}
-	tokens := lexer.Tokenize(blankLines.ReplaceAllString(lineEnds.Replace(text), ""))
-	if err := checkBrackets(tokens); err != nil {
+	tokens := lexer.Tokenize(plainSpacing(text))
+	if err := checkTokens(tokens); err != nil {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey()) // mapping compares keys as JSON will
@@ -65,20 +74,30 @@ func readYAML(file []byte) (*value, error) {
 	return r.value(documents[0].Body)
 }
 
-// checkBrackets runs before the parser, whose memory grows with the square of the nesting.
-func checkBrackets(tokens token.Tokens) error {
+// checkTokens refuses slips that YAML would read as text, and deep brackets,
+// on which the parser's memory grows with the square of the depth.
+func checkTokens(tokens token.Tokens) error {
 	depth := 0
 	for _, t := range tokens {
-		if t.Type == token.SequenceEndType || t.Type == token.MappingEndType {
+		unquoted := t.Type == token.StringType && !isBlockText(t)
+		switch line := t.Position.Line; {
+		case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
+			if depth++; depth > maxNesting {
+				return fmt.Errorf("line %d: nested more than %d levels deep", line, maxNesting)
+			}
+		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
 			depth--
-		} else if t.Type == token.SequenceStartType || t.Type == token.MappingStartType {
-			depth++
-		}
-		if depth > maxNesting {
-			return fmt.Errorf("line %d: nested more than %d levels deep", t.Position.Line, maxNesting)
+		case unquoted && (strings.HasPrefix(t.Value, "\u00a0") || strings.Contains(t.Value, ":\u00a0")):
+			return fmt.Errorf("line %d: a no-break space, as pasted from a web page, stands where a plain space belongs", line)
+		case unquoted && strings.HasPrefix(t.Value, "// "):
+			return fmt.Errorf("line %d: start a comment with #, not //", line)
 		}
 	}
 	return nil
+}
+
+func isBlockText(t *token.Token) bool {
+	return t.PreviousType() == token.LiteralType || t.PreviousType() == token.FoldedType
 }
 
 func lineOf(n ast.Node) int { return n.GetToken().Position.Line }

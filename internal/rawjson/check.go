@@ -21,8 +21,8 @@ func (f *Fault) String() string {
 // Check returns nil if data is one UTF-8 JSON value whose objects and arrays
 // nest at most maxDepth deep. It allocates only for a fault.
 //
-// The libraries that were measured are slower, and need further passes to bound
-// the depth and to find the fault; see BenchmarkCheck.
+// gjson's validator is as fast on records but a third as fast on long strings
+// (see BenchmarkCheck), and needs further passes to bound the depth and find the fault.
 func Check(data []byte, maxDepth int) *Fault {
 	text := view(data)
 	if !utf8.ValidString(text) {

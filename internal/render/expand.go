@@ -40,10 +40,7 @@ func expand(nodes []node, dst []byte, e Event, room int) ([]byte, *stop) {
 	x.event, x.contexts = e, append(x.contexts, rawjson.Parse(e.Data))
 	stopped := x.block(nodes)
 	out := x.out
-
-	// Keep the buffers, and no reference to the event or the output.
-	clear(x.contexts[:cap(x.contexts)])
-	*x = expansion{scope: scope{contexts: x.contexts[:0], eventJSON: x.eventJSON[:0]}, position: position{open: x.open[:0]}}
+	*x = expansion{scope: x.emptied(), position: position{open: x.open[:0]}}
 	expansions.Put(x)
 	return out, stopped
 }

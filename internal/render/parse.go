@@ -23,7 +23,7 @@ const (
 	comment    kind = '!'
 	delimiters kind = '='
 
-	sigils = "&#^/!=><$" // the last three are partials and inheritance
+	sigils = "&#^/!=><" // the last two are partials and inheritance; "$" is left to names such as $id
 )
 
 type node struct {
@@ -135,7 +135,7 @@ func (p *parser) findTag() int {
 	}
 	for start += p.next; p.opener == "{{"; start++ {
 		after, triple := strings.CutPrefix(p.source[start:], "{{{")
-		if !triple || after == "" || !strings.Contains("{"+sigils, after[:1]) {
+		if !triple || !startsWithAny(after, "{"+sigils) {
 			break
 		}
 	}
@@ -151,7 +151,7 @@ func (p *parser) readTag(start int) (node, error) {
 		tag.kind, rest, closer = jsonTag, rest[1:], "}"+closer
 	case strings.HasPrefix(rest, "="):
 		tag.kind, rest, closer = delimiters, rest[1:], "="+closer
-	case rest != "" && strings.Contains(sigils, rest[:1]):
+	case startsWithAny(rest, sigils):
 		tag.kind, rest = kind(rest[0]), rest[1:]
 	}
 	content, after, closed := strings.Cut(rest, closer)
@@ -191,4 +191,8 @@ func (p *parser) splitName(tag node) ([]string, error) {
 		return nil, p.errorf(tag, "%.40q is not a name: use keys joined by dots, as in {{booking.id}}", tag.text)
 	}
 	return keys, nil
+}
+
+func startsWithAny(text, chars string) bool {
+	return text != "" && strings.IndexByte(chars, text[0]) >= 0
 }

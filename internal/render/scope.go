@@ -31,6 +31,17 @@ type search struct {
 	key          string
 }
 
+// emptied returns a scope with the buffers of s, and no reference to its event.
+func (s *scope) emptied() scope {
+	const fewSearches = 64 // a larger map would cost every later run its clearing
+	if len(s.searches) > fewSearches {
+		s.searches = nil
+	}
+	clear(s.searches)
+	clear(s.contexts[:cap(s.contexts)])
+	return scope{eventJSON: s.eventJSON[:0], contexts: s.contexts[:0], searches: s.searches}
+}
+
 // lookUp finds the first key in the innermost context that has it, and the rest within that.
 func (s *scope) lookUp(keys []string) gjson.Result {
 	if len(keys) == 0 {
@@ -89,12 +100,13 @@ func (s *scope) eventObject() gjson.Result {
 		b = rawjson.AppendString(append(b, `,"id":`...), s.event.ID)
 		b = rawjson.AppendString(append(b, `,"created_at":`...), s.event.CreatedAt)
 		b = rawjson.AppendString(append(b, `,"delivery_id":`...), s.event.DeliveryID)
-		s.eventJSON = append(b, '}')
+		b = append(b, '}')
+		s.eventJSON = b
 	}
 	return rawjson.Parse(s.eventJSON)
 }
 
-// isTruthy follows JavaScript, as most Mustache does, and Mustache in skipping an empty list.
+// isTruthy is JavaScript's rule, except that an empty list is false.
 func (s *scope) isTruthy(value gjson.Result) bool {
 	switch {
 	case value.Type == gjson.String:

@@ -10,7 +10,7 @@ import (
 // StandIn returns data with a value for each name that the template uses, for
 // trying it where there is no example. Text is the name itself, {{x}} outside
 // quotes is 1, and a section is entered once. Names inside sections sit at the
-// top of the data, where Mustache finds them whatever the section turns out to be.
+// top of the data, where they are found whatever the section turns out to be.
 func (t *Template) StandIn() []byte {
 	root := &standIn{}
 	root.collect(t.nodes, root, &position{})

@@ -11,6 +11,8 @@
 //
 // A tag in a key, or after a backslash, is an error. Sections skip false, null,
 // zero, "", [] and missing names. A number in a dotted name indexes an array.
+//
+//nolint:misspell // the language spells its own name
 package render
 
 import (
