@@ -1,0 +1,240 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hookline/hookline/internal/store"
+)
+
+const (
+	commitTimeout = 10 * time.Second
+	batchBytes    = 4 << 20
+	// rowWait is how long a commit waits for a locked row, and keyWait for an idempotency
+	// key, which the application may hold in a transaction that stays open.
+	rowWait = time.Second
+	keyWait = 25 * time.Millisecond
+)
+
+// batch is one transaction of the writer.
+type batch struct {
+	now      int64
+	requests []*request
+	ended    []*job
+
+	events   []*store.Event
+	new      []*job
+	outcomes []store.Outcome
+	starts   []*job
+	claimed  []store.ID
+	skipped  []store.ID
+	settled  []store.Edit
+	disabled []*endpoint
+	others   []store.Head // work for other nodes
+	last     []store.Statement
+}
+
+// gather returns the next batch, or nil if nothing needs a transaction.
+func (w *writer) gather() *batch {
+	n := 0
+	for bytes := int64(0); n < len(w.requests) && bytes < batchBytes; n++ {
+		if n > 0 && (w.requests[n].alone || w.requests[0].alone) {
+			break
+		}
+		bytes += w.requests[n].weight
+	}
+	needed := n > 0 || len(w.ended) > 0
+	for i := 0; !needed && i < len(w.woken); i++ {
+		needed = w.due(w.woken[i]) == 0
+	}
+	if !needed {
+		return nil
+	}
+	b := &batch{requests: w.requests[:n], ended: w.ended}
+	w.requests, w.ended = append([]*request(nil), w.requests[n:]...), nil
+	return b
+}
+
+func (w *writer) commit(b *batch) error {
+	var names []string
+	var keyed []*store.Event
+	for _, r := range b.requests {
+		names = append(names, r.events[0].Scope)
+		for _, e := range r.events {
+			if hasKey(e) {
+				keyed = append(keyed, e)
+			}
+		}
+	}
+	var lanes []*lane
+	for _, j := range b.ended {
+		w.wake(j.lane)
+	}
+	for _, l := range w.woken {
+		if len(l.jobs) > 0 || l.settle != 0 {
+			lanes, names = append(lanes, l), append(names, l.scope)
+		}
+	}
+	lockWait := rowWait
+	if len(keyed) > 0 {
+		lockWait = keyWait
+	}
+
+	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+	defer cancel()
+	return w.DB.Write(ctx, lockWait, func(tx store.Tx) error {
+		var holders []store.KeyHolder
+		var alive []store.ID
+		checks := []store.Statement{store.KeyHolders(&holders, keyed, w.KeptSince())}
+		if w.term != nil {
+			checks = append(checks, store.Fence(&alive, w.term.node))
+		}
+		scopes, err := w.scopes.current(ctx, tx, names, checks...)
+		if err != nil {
+			return err
+		}
+		if w.term != nil && len(alive) == 0 {
+			w.term.end()
+		}
+		for _, l := range lanes {
+			l.endpoint = scopes[l.scope].endpoint(l.id)
+		}
+		b.now, w.now = w.Clock.Now(), time.Since(w.epoch)
+		if err := w.conclude(ctx, tx, b); err != nil {
+			return err
+		}
+		w.accept(tx, b, scopes, holders)
+		for _, l := range w.woken {
+			w.advance(b, l)
+		}
+		b.write(tx)
+		return nil
+	})
+}
+
+// accept routes the new events of a batch to their lanes.
+func (w *writer) accept(tx store.Tx, b *batch, scopes map[string]*scope, holders []store.KeyHolder) {
+	keys := keyring{}
+	for i := range holders {
+		if h := &holders[i]; h.Kept {
+			keys[scopedKey{h.Scope, h.Key}] = &h.Event
+		} else {
+			tx.Defer(store.FreeKey(h.ID))
+		}
+	}
+	for _, r := range b.requests {
+		b.events = append(b.events, keys.resolve(r)...)
+	}
+	for _, e := range b.events {
+		if e.State != store.EventRouted {
+			continue
+		}
+		for to := range scopes[e.Scope].recipients(e) {
+			j := &job{Work: store.NewWork(e, to.ID), new: true}
+			if b.new = append(b.new, j); !w.sends(to.ID) {
+				b.others = append(b.others, j.Head())
+				continue
+			}
+			j.lane = w.lane(e.Scope, to.ID)
+			j.lane.endpoint = to
+			w.offer(j)
+		}
+	}
+}
+
+// advance starts as many of a lane's jobs as its limits allow, and confirms an edit that it has caught up with.
+func (w *writer) advance(b *batch, l *lane) {
+	if w.holds(l) && l.settled() {
+		b.settled = append(b.settled, store.Edit{Subscription: l.id, Version: l.settle})
+	}
+	keptSince := b.now - w.Retention.Microseconds()
+	for j := l.next(); j != nil && w.sends(l.id); j = l.next() {
+		switch expired := j.Probe == store.NoProbe && j.Event.DueAt < keptSince; {
+		case !j.new && !l.wants(j):
+			b.skipped = append(b.skipped, j.ID)
+			fallthrough
+		case !j.new && expired: // retention deletes it, and tells its owner
+			w.pop(j)
+			l.forget(j)
+		case w.delay(l, j.Size) > 0:
+			return
+		default:
+			w.start(j)
+			j.Attempts, j.StartedAt, b.starts = j.Attempts+1, b.now, append(b.starts, j)
+		}
+	}
+}
+
+// write queues the batch's rows. The bulky ones go first, while no row is locked that another node could want.
+func (b *batch) write(tx store.Tx) {
+	inserts, claims := make([]*store.Work, len(b.new)), make([]*store.Work, 0, len(b.starts))
+	for i, j := range b.new {
+		inserts[i] = &j.Work
+	}
+	for _, j := range b.starts {
+		if !j.new {
+			claims = append(claims, &j.Work)
+		}
+	}
+	tx.Defer(store.InsertEvents(b.events), store.InsertWork(inserts), store.Record(b.outcomes),
+		store.Claim(&b.claimed, claims), store.Skip(b.skipped), store.Settle(b.settled))
+	tx.Defer(b.last...)
+}
+
+// committed acts on a batch that is on disk.
+func (w *writer) committed(b *batch) {
+	w.backoff = 0
+	claimed := make(map[store.ID]bool, len(b.claimed))
+	for _, id := range b.claimed {
+		claimed[id] = true
+	}
+	for _, j := range b.starts {
+		if !j.new && !claimed[j.ID] {
+			w.finish(j)
+			j.lane.forget(j)
+			continue
+		}
+		j.lane.pace.arrives(j.ticket, w.now+transit)
+		ctx := w.term.ctx
+		w.tasks.Go(func() { w.attempt(ctx, j) })
+	}
+	w.answer(b.requests, nil)
+	for _, j := range b.new {
+		if j.new = false; j.lane != nil {
+			w.park(j)
+		}
+	}
+	for i, j := range b.ended {
+		j.lane.forget(j)
+		if o := b.outcomes[i]; o.Next.Timed() && w.sends(j.Subscription) {
+			j.lane.queue(o.Next).expect(store.Position{DueAt: o.DueAt, ID: j.ID})
+		}
+	}
+	for _, edit := range b.settled {
+		w.lanes[edit.Subscription].settle = 0
+	}
+	for _, e := range b.disabled {
+		w.Log.Warn("subscription disabled", "scope", e.Scope, "subscription", e.ID, "reason", e.Reason)
+	}
+	w.news.add(news{Heads: b.others})
+}
+
+// aborted forgets what a failed batch planned. It may have committed all the same,
+// so the store is read again; outcomes are kept, since writing one twice does no harm.
+func (w *writer) aborted(b *batch, err error) {
+	w.fail("commit", err)
+	for _, j := range b.starts {
+		w.finish(j)
+		j.lane.forget(j)
+	}
+	for _, l := range w.woken {
+		w.empty(l, w.sends(l.id))
+	}
+	w.scopes.clear()
+	w.ended = append(b.ended, w.ended...)
+	if errors.Is(err, store.ErrUnavailable) {
+		b.requests, w.requests = append(b.requests, w.requests...), nil
+	}
+	w.answer(b.requests, err)
+}

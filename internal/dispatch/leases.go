@@ -1,0 +1,249 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/loop"
+	"github.com/hookline/hookline/internal/store"
+)
+
+// Lease is how long after its last renewal a node's work is free for others.
+const Lease = 12 * time.Second
+
+const (
+	// leaseMargin is how long before that a node that could not renew cuts its attempts off.
+	leaseMargin = 2 * time.Second
+	heartbeat   = 2 * time.Second
+	handover    = 100 * time.Millisecond // the heartbeat while shards are moving
+	leaseRetry  = 500 * time.Millisecond
+	beatTimeout = 5 * time.Second
+)
+
+// term is one unbroken lease of a node. Its attempts end with it.
+type term struct {
+	node store.ID
+	ctx  context.Context
+	end  context.CancelFunc
+}
+
+// holding is what a node does with a shard.
+type holding int
+
+const (
+	notHeld  holding = iota
+	draining         // it starts nothing, and hands the shard over when its attempts have ended
+	sending
+)
+
+func (w *writer) holding(subscription store.ID) holding {
+	if w.term == nil || w.term.ctx.Err() != nil {
+		return notHeld
+	}
+	return w.shards[store.Shard(subscription)]
+}
+
+func (w *writer) holds(l *lane) bool               { return w.holding(l.id) != notHeld }
+func (w *writer) sends(subscription store.ID) bool { return w.holding(subscription) == sending }
+
+// drained maps shards that may be handed over to how long their last attempts still count against a rate.
+type drained map[int]time.Duration
+
+// hold sets what the node does with each shard.
+func (w *writer) hold(t *term, shards [store.Shards]holding) drained {
+	before := w.shards
+	if t != w.term {
+		before = [store.Shards]holding{}
+	}
+	w.term, w.shards = t, shards
+	done := drained{}
+	for shard, now := range shards {
+		if now == draining {
+			done[shard] = 0
+		} else if now == sending && before[shard] != sending {
+			w.scopes.clear() // the last holder may have changed a subscription's health
+			w.newShards.Store(true)
+			w.wakePoll.Raise()
+		}
+	}
+	if t != nil && shards == before && len(done) == 0 {
+		return nil
+	}
+	for _, l := range w.lanes {
+		shard := store.Shard(l.id)
+		if shards[shard] != sending {
+			w.empty(l, false)
+		}
+		if rest, ok := done[shard]; ok && len(l.jobs) > 0 {
+			delete(done, shard)
+		} else if ok && len(l.pace.counted) > 0 {
+			done[shard] = max(rest, l.usedAt+time.Second-w.now)
+		}
+	}
+	return done
+}
+
+// keeper keeps a node's lease, and its part of the shards.
+type keeper struct {
+	*Dispatcher
+	node    store.Node
+	sole    bool
+	unlock  func() // set while the node may send
+	held    []int
+	drained drained
+}
+
+func (k *keeper) run(ctx context.Context) {
+	hostname, _ := os.Hostname()
+	k.node.Name = fmt.Sprintf("%s/%d", hostname, os.Getpid())
+	defer context.AfterFunc(ctx, k.wakeLeases.Raise)()
+	for ctx.Err() == nil {
+		if err := k.serve(ctx); err != nil {
+			k.Faults.Report("join", err)
+			loop.Sleep(ctx, leaseRetry, nil)
+		}
+	}
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
+	defer cancel()
+	if err := k.Write(leaving, store.Leave(k.node.ID)); err != nil {
+		k.Faults.Report("leave", err)
+	}
+	if k.unlock != nil {
+		k.unlock()
+	}
+	k.news.add(news{Nodes: true})
+}
+
+// role returns what the node can do now.
+func (k *keeper) role() (string, error) {
+	if !k.Sending {
+		return store.NodeAPI, nil
+	}
+	if k.unlock == nil {
+		sole, unlock, err := k.DB.LockSending()
+		if errors.Is(err, store.ErrBusy) {
+			return store.NodeStandby, nil
+		} else if err != nil {
+			return "", err
+		}
+		k.sole, k.unlock = sole, unlock
+	}
+	return store.NodeSending, nil
+}
+
+// serve runs one term: until the lease lapses, or ctx has ended and the shards are handed over.
+func (k *keeper) serve(ctx context.Context) (err error) {
+	if k.node.Role, err = k.role(); err != nil {
+		return err
+	}
+	previous := k.node.ID
+	k.node.ID, k.held, k.drained = k.Clock.NewID(), nil, nil
+	t := &term{node: k.node.ID}
+	t.ctx, t.end = context.WithCancel(context.WithoutCancel(ctx))
+	lapse := time.AfterFunc(Lease-leaseMargin, t.end)
+	defer func() {
+		lapse.Stop()
+		t.end()
+		k.assign(nil, [store.Shards]holding{})
+	}()
+	if err := k.Write(t.ctx, store.Join(k.node, Lease, previous, k.sole)...); err != nil {
+		return err
+	}
+	k.news.add(news{Nodes: true})
+
+	for pause := time.Duration(0); loop.Sleep(t.ctx, pause, k.wakeLeases); {
+		if ctx.Err() != nil && k.node.Role != store.NodeLeaving {
+			k.node.Role = store.NodeLeaving
+			defer time.AfterFunc(k.Timeout+time.Second, t.end).Stop()
+		}
+		began := time.Now()
+		if pause, err = k.beat(t); err == nil {
+			lapse.Reset(Lease - leaseMargin - time.Since(began))
+		} else if t.ctx.Err() == nil {
+			k.Faults.Report("renew the lease", err)
+		}
+		switch k.node.Role {
+		case store.NodeLeaving:
+			if len(k.held) == 0 {
+				return nil
+			}
+		case store.NodeStandby:
+			if role, err := k.role(); role != store.NodeStandby {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// beat renews the lease and moves towards an even split of the shards. It returns when to beat again.
+func (k *keeper) beat(t *term) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, beatTimeout)
+	defer cancel()
+	var wanted, held []int
+	err := k.DB.Write(ctx, time.Second, func(tx store.Tx) error {
+		var renewed []store.ID
+		if err := tx.Run(ctx, store.Renew(&renewed, k.node, Lease)); err != nil {
+			return err
+		}
+		if len(renewed) == 0 {
+			t.end()
+			return t.ctx.Err()
+		}
+		nodes, err := store.LiveNodes(ctx, tx)
+		if err != nil {
+			return err
+		}
+		for shard, rest := range k.drained {
+			tx.Defer(store.Release(t.node, shard, rest))
+		}
+		wanted = portion(nodes, t.node)
+		missing := slices.DeleteFunc(slices.Clone(wanted), func(shard int) bool { return slices.Contains(k.held, shard) })
+		return store.Acquire(ctx, tx, &held, t.node, missing)
+	})
+	if err != nil {
+		return leaseRetry, err
+	}
+	var shards [store.Shards]holding
+	if len(k.drained) > 0 {
+		k.news.add(news{Nodes: true})
+	}
+	for _, shard := range held {
+		if shards[shard] = draining; slices.Contains(wanted, shard) {
+			shards[shard] = sending
+		}
+	}
+	k.held, k.drained = held, k.assign(t, shards)
+	slices.Sort(held)
+	switch {
+	case len(k.drained) > 0:
+		return 0, nil
+	case !slices.Equal(held, wanted):
+		return handover, nil
+	}
+	if err := k.Clock.Sync(ctx, k.DB); err != nil {
+		k.Faults.Report("read the clock", err)
+	}
+	return heartbeat, nil
+}
+
+func (k *keeper) assign(t *term, shards [store.Shards]holding) drained {
+	answer := make(chan drained, 1)
+	k.call(func(w *writer) { answer <- w.hold(t, shards) })
+	return <-answer
+}
+
+// portion returns the shards that fall to a node, in order. Every node works out the same split.
+func portion(nodes []store.Node, node store.ID) (shards []int) {
+	senders := slices.DeleteFunc(nodes, func(n store.Node) bool { return n.Role != store.NodeSending })
+	if i := slices.IndexFunc(senders, func(n store.Node) bool { return n.ID == node }); i >= 0 {
+		for shard := i; shard < store.Shards; shard += len(senders) {
+			shards = append(shards, shard)
+		}
+	}
+	return shards
+}

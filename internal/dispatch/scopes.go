@@ -1,0 +1,119 @@
+package dispatch
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"github.com/hookline/hookline/internal/match"
+	"github.com/hookline/hookline/internal/store"
+)
+
+// cacheGeneration is about half of the most subscriptions that a cache holds.
+const cacheGeneration = 10_000
+
+// scope is the subscriptions of one scope at one version.
+type scope struct {
+	version   int64
+	endpoints []*endpoint
+	byID      map[store.ID]*endpoint
+}
+
+// endpoint returns a subscription; one that is gone comes back as deleted, for good.
+func (s *scope) endpoint(id store.ID) *endpoint {
+	if e := s.byID[id]; e != nil {
+		return e
+	}
+	return &endpoint{Subscription: store.Subscription{ID: id, Status: store.Deleted, Version: math.MaxInt64}}
+}
+
+// recipients yields the subscriptions that are owed an event.
+func (s *scope) recipients(e *store.Event) iter.Seq[*endpoint] {
+	return func(yield func(*endpoint) bool) {
+		data := match.NewScan(e.Data)
+		for _, to := range s.endpoints {
+			if to.Wants(e.Type) && data.Match(to.filter) && !yield(to) {
+				return
+			}
+		}
+	}
+}
+
+// scopeCache belongs to one goroutine. Scopes that go unused for a generation drop out.
+type scopeCache struct {
+	config     *Config
+	young, old map[string]*scope
+	youngSize  int
+}
+
+func (c *scopeCache) clear() { c.young, c.old, c.youngSize = nil, nil, 0 }
+
+// current returns the named scopes as tx sees them, reading only those that changed.
+// The statements in also share its round trip.
+func (c *scopeCache) current(ctx context.Context, tx store.Tx, names []string, also ...store.Statement) (map[string]*scope, error) {
+	scopes := make(map[string]*scope, len(names))
+	var distinct []string
+	for _, name := range names {
+		if _, seen := scopes[name]; !seen {
+			scopes[name], distinct = c.get(name), append(distinct, name)
+		}
+	}
+	versions := make(map[string]int64, len(distinct))
+	if err := tx.Run(ctx, append(also, store.ScopeVersions(versions, distinct))...); err != nil {
+		return nil, err
+	}
+	var stale []string
+	for name, s := range scopes {
+		if s == nil || s.version != versions[name] {
+			scopes[name], stale = &scope{version: versions[name], byID: map[store.ID]*endpoint{}}, append(stale, name)
+		}
+	}
+	subscriptions, err := store.ScopeSubscriptions(ctx, tx, stale)
+	if err != nil {
+		return nil, err
+	}
+	for _, subscription := range subscriptions {
+		e := &endpoint{Subscription: subscription}
+		if e.filter, err = c.config.Filter(&subscription); err != nil {
+			return nil, err
+		}
+		s := scopes[e.Scope]
+		s.endpoints, s.byID[e.ID] = append(s.endpoints, e), e
+	}
+	for _, name := range stale {
+		c.put(name, scopes[name])
+	}
+	return scopes, nil
+}
+
+func (c *scopeCache) get(name string) *scope {
+	s := c.young[name]
+	if s == nil {
+		if s = c.old[name]; s != nil {
+			c.put(name, s)
+		}
+	}
+	return s
+}
+
+func (c *scopeCache) put(name string, s *scope) {
+	if c.young == nil || c.youngSize > cacheGeneration {
+		c.young, c.old, c.youngSize = map[string]*scope{}, c.young, 0
+	}
+	c.young[name] = s
+	c.youngSize += max(1, len(s.endpoints))
+}
+
+// Filter compiles a subscription's filters.
+func (c *Config) Filter(s *store.Subscription) (*match.Filter, error) {
+	return match.Compile(s.Settings.Filters, func(field string) (string, error) { return c.FilterPath(s, field) })
+}
+
+// FilterPath returns the path that a filter stands for. One that has left the catalogue keeps the path it was saved with.
+func (c *Config) FilterPath(s *store.Subscription, field string) (string, error) {
+	path, err := c.RulesFor(s.Scope).FilterPath(field)
+	if saved, ok := s.Settings.FilterPaths[field]; ok && (err != nil || path == field) {
+		return saved, nil
+	}
+	return path, err
+}

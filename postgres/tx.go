@@ -1,0 +1,143 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/hookline/hookline/internal/store"
+)
+
+// Settings are made in each transaction, which is all that a pooler keeps.
+const (
+	// Queues fill and empty faster than statistics follow, so the planner is held to
+	// index look-ups in the written order. All of the store's SQL is written for them.
+	steadyPlans = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+		set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('enable_sort', 'off', true),
+		set_config('enable_material', 'off', true), set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
+	// The server ends the transaction of a frozen node, so that its locks hold up no other.
+	// A commit is flushed even where the server's default says not to wait.
+	writeSettings = steadyPlans + `, set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', '5s', true),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+)
+
+// Run implements the store's database.
+func (db *DB) Run(ctx context.Context, statements ...store.Statement) error {
+	select {
+	case db.readers <- struct{}{}:
+		defer func() { <-db.readers }()
+	case <-ctx.Done():
+		return classify(ctx.Err())
+	}
+	batch := &pgx.Batch{} // one round trip is one transaction
+	batch.Queue(steadyPlans)
+	db.queue(batch, statements...)
+	return classify(db.pool.SendBatch(ctx, batch).Close())
+}
+
+// Write implements the store's database. BEGIN travels with the first statement and COMMIT with the last.
+func (db *DB) Write(ctx context.Context, lockWait time.Duration, work func(store.Tx) error) error {
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	defer conn.Release() // closes a connection that is still in a transaction
+	t := &tx{db: db, conn: conn.Conn(), unsent: &pgx.Batch{}}
+	t.unsent.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	t.unsent.Queue(writeSettings, strconv.FormatInt(lockWait.Milliseconds(), 10))
+	if err = work(t); err == nil {
+		err = t.Run(ctx, append(t.deferred, store.Statement{SQL: `COMMIT`})...)
+	}
+	if err != nil && conn.Conn().PgConn().TxStatus() != 'I' {
+		_, _ = conn.Exec(ctx, `ROLLBACK`)
+	}
+	return err
+}
+
+type tx struct {
+	db       *DB
+	conn     *pgx.Conn
+	unsent   *pgx.Batch
+	deferred []store.Statement
+}
+
+func (t *tx) Defer(statements ...store.Statement) { t.deferred = append(t.deferred, statements...) }
+
+func (t *tx) Run(ctx context.Context, statements ...store.Statement) error {
+	for _, s := range statements {
+		if !s.Script {
+			t.db.queue(t.unsent, s)
+			continue
+		}
+		if err := t.flush(ctx); err != nil {
+			return err
+		}
+		if _, err := t.conn.PgConn().Exec(ctx, s.SQL).ReadAll(); err != nil {
+			return classify(err)
+		}
+	}
+	return t.flush(ctx)
+}
+
+func (t *tx) flush(ctx context.Context) error {
+	batch := t.unsent
+	if batch.Len() == 0 {
+		return nil
+	}
+	t.unsent = &pgx.Batch{}
+	return classify(t.conn.SendBatch(ctx, batch).Close())
+}
+
+func (db *DB) queue(batch *pgx.Batch, statements ...store.Statement) {
+	for _, s := range statements {
+		if s.Empty() {
+			continue
+		}
+		queued := batch.Queue(db.translate(s), arguments(s)...)
+		if s.Each == nil {
+			continue
+		}
+		queued.Query(func(rows pgx.Rows) error {
+			for rows.Next() {
+				if err := s.Each(row{rows}); err != nil {
+					return err
+				}
+			}
+			return rows.Err()
+		})
+	}
+}
+
+// borrowedPgx and borrowedSQL run statements in the application's transaction, and change none of its settings.
+type borrowedPgx struct {
+	db *DB
+	tx pgx.Tx
+}
+
+func (b borrowedPgx) Run(ctx context.Context, statements ...store.Statement) error {
+	batch := &pgx.Batch{}
+	b.db.queue(batch, statements...)
+	return classify(b.tx.SendBatch(ctx, batch).Close())
+}
+
+type borrowedSQL struct {
+	db *DB
+	tx *sql.Tx
+}
+
+func (b borrowedSQL) Run(ctx context.Context, statements ...store.Statement) error {
+	for _, s := range statements {
+		rows, err := b.tx.QueryContext(ctx, b.db.translate(s), arguments(s)...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+		if err == nil {
+			err = store.EachRow(rows, s.Each)
+		}
+		if err != nil {
+			return fmt.Errorf("in the application's transaction: %w", classify(err))
+		}
+	}
+	return nil
+}
