@@ -3,6 +3,7 @@ package hookline
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/hookline/hookline/internal/catalog"
@@ -49,9 +50,12 @@ type Preview struct {
 // PreviewTemplate renders the examples of the subscribed types or, without any, a stand-in
 // value for each name that the template uses. It fails just as saving the template would.
 func (e *Engine) PreviewTemplate(scope string, events []string, template string) ([]Preview, error) {
+	if template = strings.TrimPrefix(template, byteOrderMark); len(template) > maxTemplate {
+		return nil, refuse(ErrTooLarge, "template", "has %d bytes, and the limit is 64 KiB", len(template))
+	}
 	parsed, err := render.Parse(template)
-	if err != nil {
-		return nil, inField("template", err)
+	if err = cmp.Or(checkText("template", template, maxTemplate), inField("template", err)); err != nil {
+		return nil, err
 	}
 	var standIn string
 	examples := e.node.RulesFor(scope).Examples(events)

@@ -117,7 +117,8 @@ type (
 // Config returns the engine's settings with their defaults filled in, and without its keys and proxy.
 func (e *Engine) Config() Config {
 	c := e.config
-	c.EncryptionKey, c.APIKey, c.Proxy, c.RetrySchedule = "", "", "", slices.Clone(c.RetrySchedule)
+	c.EncryptionKey, c.APIKey, c.Proxy = "", "", ""
+	c.RetrySchedule, c.AllowedPorts = slices.Clone(c.RetrySchedule), slices.Clone(c.AllowedPorts)
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"github.com/hookline/hookline/internal/store"
@@ -95,6 +96,13 @@ func requestHash(row *store.Subscription, o *CreateOptions) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// samePrivate reports whether two rows have the same query and headers, or one cannot be opened to tell.
+func (e *Engine) samePrivate(a, b *store.Subscription) bool {
+	first, err1 := a.OpenPrivate(e.node.Keys)
+	second, err2 := b.OpenPrivate(e.node.Keys)
+	return err1 != nil || err2 != nil || first.Query == second.Query && maps.Equal(first.Headers, second.Headers)
+}
+
 // admit checks a row against the others of its scope, which tx has locked.
 // If a new row repeats a request, it returns the subscription that the request made.
 func (e *Engine) admit(ctx context.Context, tx store.Tx, row *store.Subscription) (*store.Subscription, error) {
@@ -108,7 +116,7 @@ func (e *Engine) admit(ctx context.Context, tx store.Tx, row *store.Subscription
 		switch rival := &rivals[i]; {
 		case rival.ID == row.ID:
 		case isNew && row.RequestKey != "" && rival.RequestKey == row.RequestKey:
-			if rival.RequestHash != row.RequestHash || rival.Version == 1 && e.showWhole(rival).URL != url {
+			if rival.RequestHash != row.RequestHash || rival.Version == 1 && !e.samePrivate(rival, row) {
 				return nil, refuse(ErrConflict, "idempotency_key", "was already used for a subscription with other settings")
 			}
 			return rival, nil

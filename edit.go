@@ -1,6 +1,7 @@
 package hookline
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"reflect"
@@ -188,7 +189,8 @@ func (e *Engine) save(ctx context.Context, tx store.Tx, old, row *store.Subscrip
 	if err != nil {
 		return nil, err
 	}
-	if now.Version != old.Version || now.Verified != old.Verified {
+	// Verifying and rekeying change a row and leave its version.
+	if now.Version != old.Version || now.Verified != old.Verified || !bytes.Equal(now.Secrets, old.Secrets) {
 		return nil, errRetry
 	}
 	if row.Status == store.Deleted {

@@ -105,6 +105,11 @@ func (e *Engine) probe(ctx context.Context, kind store.Probe, row *store.Subscri
 	case row.Reason == store.AdminAction:
 		return Result{}, refuse(ErrConflict, "active", "an operator disabled this subscription, so nothing is sent to it")
 	}
+	if row.Sweep { // or a verification that succeeds would revive what disabling dropped
+		if err := e.upkeep.Sweep(ctx, row); err != nil {
+			return Result{}, err
+		}
+	}
 	insert, head := e.newProbe(kind, row, event)
 	if err := e.change(ctx, row.Scope, ActionManage, deferring(insert)); err != nil {
 		return Result{}, err

@@ -98,8 +98,9 @@ func (e *Engine) publish(ctx context.Context, c store.Conn, scope string, events
 	var trace string
 	if hook := e.config.Hooks.Publish; hook != nil {
 		var done func(error)
-		trace, done = hook(ctx, scope, len(events))
-		defer func() { done(err) }()
+		if trace, done = hook(ctx, scope, len(events)); done != nil {
+			defer func() { done(err) }()
+		}
 	}
 	if err := checkBatch(events); err != nil {
 		return nil, -1, err

@@ -33,7 +33,7 @@ func checkEncryptionKey(ctx context.Context, db Database, keys *seal.Keyring) er
 	}
 	if err != nil {
 		return invalid("encryption_key", "does not fit this store. Use the key that sealed it, alone or after a new key and a comma. "+
-			"If that key is lost, run `hookline rekey --lost` and rotate every subscription's secret")
+			"If that key is lost, run `hookline rekey --lost`, rotate every subscription's secret, and give its headers and its URL's query again")
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ const (
 	maxTemplate    = 64 << 10
 	maxHeaders     = 32
 	maxHeaderBytes = 8 << 10
+	byteOrderMark  = "\ufeff"
 
 	defaultConcurrency, maxConcurrency = 10, 10_000
 	defaultRate, maxRate               = 100, 100_000_000
@@ -87,16 +88,14 @@ func (e *Engine) applyBody(row *store.Subscription, in Settings) error {
 		return invalid("signing", "must be hmac, ed25519 or both")
 	case signing != SignHMAC && format != signature.Standard:
 		return invalid("signing", "must be hmac in the %s format", format)
-	case len(in.Template) > maxTemplate:
-		return refuse(ErrTooLarge, "template", "has %d bytes, and the limit is 64 KiB", len(in.Template))
 	}
-	s.Format, s.Signing, s.Template = format, string(signing), strings.TrimPrefix(in.Template, "\ufeff")
+	s.Format, s.Signing, s.Template = format, string(signing), strings.TrimPrefix(in.Template, byteOrderMark)
 	if strings.TrimSpace(s.Template) == "" {
 		s.Template = ""
 		return nil
 	}
 	_, err := e.PreviewTemplate(row.Scope, s.Events, s.Template)
-	return cmp.Or(checkText("template", s.Template, maxTemplate), err)
+	return err
 }
 
 func applyContact(row *store.Subscription, in Settings) error {
@@ -146,6 +145,9 @@ func (e *Engine) applyDestination(ctx context.Context, row *store.Subscription, 
 	}
 	base, _, hasQuery := strings.Cut(target.String(), "?")
 	private := store.Private{Query: target.String()[len(base):]}
+	if private.Query == "?"+Mask {
+		return false, invalid("url", "its query is the mask that lists show; give the whole URL")
+	}
 	moved = base != row.URL || hasQuery != row.Settings.HasQuery || unreadable == nil && private.Query != old.Query
 	if moved && row.URL != "" && e.config.ImmutableURLs {
 		return false, invalid("url", "cannot be changed here; create another subscription")

@@ -33,7 +33,7 @@ type Receiver struct {
 	URL string
 
 	mu       sync.Mutex
-	handler  http.Handler
+	handler  http.HandlerFunc
 	requests []Request
 	taken    int
 }
@@ -66,7 +66,8 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-// Handle sets how requests are answered from now on. One that hangs should end with its request's context.
+// Handle sets how requests are answered from now on; nil means with 200.
+// One that hangs should end with its request's context.
 func (r *Receiver) Handle(handler http.HandlerFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

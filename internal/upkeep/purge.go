@@ -47,8 +47,12 @@ func (u *Upkeep) purge(ctx context.Context) (time.Duration, error) {
 func (u *Upkeep) batch(ctx context.Context, phase string, work func(context.Context, store.Tx, int) (int, error)) (deleted int, err error) {
 	limited, cancel := context.WithTimeout(ctx, purgeTimeout)
 	defer cancel()
+	// On SQLite the wait for the lock comes before the transaction begins.
+	waiting := time.AfterFunc(purgeLockWait, cancel)
+	defer waiting.Stop()
 	var began time.Time
 	err = u.DB.Write(limited, purgeLockWait, func(tx store.Tx) error {
+		waiting.Stop()
 		began = time.Now()
 		deleted, err = work(limited, tx, u.purgeSize)
 		return err
@@ -60,7 +64,7 @@ func (u *Upkeep) batch(ctx context.Context, phase string, work func(context.Cont
 	}
 	switch {
 	case err == nil || ctx.Err() != nil:
-	case errors.Is(err, store.ErrBusy):
+	case errors.Is(err, store.ErrBusy), errors.Is(limited.Err(), context.Canceled):
 		err = &deferral{phase, "lock_timeout"}
 	case limited.Err() != nil:
 		err = &deferral{phase, "timeout"}
