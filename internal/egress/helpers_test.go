@@ -194,17 +194,17 @@ func (p peer) awaitHangUp() { _, _ = io.Copy(io.Discard, p.in) }
 
 // serve runs script on each connection to a new loopback listener.
 func serve(t testing.TB, script func(peer)) *network {
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for {
-			socket, err := listener.Accept()
+			socket, err := listener.AcceptTCP()
 			if err != nil {
 				return
 			}
 			go func() {
 				defer func() { _ = socket.Close() }()
-				script(peer{socket.(*net.TCPConn), bufio.NewReader(socket)})
+				script(peer{socket, bufio.NewReader(socket)})
 			}()
 		}
 	}()

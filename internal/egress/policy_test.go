@@ -57,14 +57,14 @@ func TestNormalisation(t *testing.T) {
 	policy := policyWith("[fd12::/64]:80-443")
 	policy.Ports = []uint16{443, 8443}
 	for raw, want := range map[string]string{
-		" HTTPS://Hooks.Example.COM.:443\n":     "https://hooks.example.com/",
+		"HTTPS://Hooks.Example.COM.:443":        "https://hooks.example.com/",
 		"https://example.com?a=%2b&b=%zz":       "https://example.com/?a=%2b&b=%zz",
 		"https://example.com:8443//A/../%2f|b?": "https://example.com:8443//A/../%2f|b?",
 		"https://my_app.Bücher.example/é?é":     "https://my_app.xn--bcher-kva.example/%C3%A9?%C3%A9",
 		"http://[FD12:0::5]:80":                 "http://[fd12::5]/",
 		"http://[fd12::5]:443":                  "http://[fd12::5]:443/",
 	} {
-		equal(t, raw, must(policy.Parse(raw)).String(), want)
+		equal(t, raw, must(policy.Parse(" "+raw+"\n")).String(), want)
 	}
 	equal(t, "host", must(policy.Parse("http://[fd12::5]:81")).Host(), "fd12::5")
 }

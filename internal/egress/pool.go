@@ -111,7 +111,7 @@ func (p *pool) close() {
 	}
 }
 
-func (p *pool) oldest() *conn { return p.byAge.Front().Value.(*conn) }
+func (p *pool) oldest() *conn { return p.byAge.Front().Value.(*conn) } //nolint:forcetypeassert // the list holds nothing else
 
 func (p *pool) closeOldest() {
 	c := p.oldest()

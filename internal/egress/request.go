@@ -32,7 +32,7 @@ func (r *Request) wellFormed() bool {
 
 // write sends the request and reports how many bytes left.
 func (r *Request) write(w io.Writer, keepAlive bool) (int64, error) {
-	buf := writeBuffers.Get().(*[]byte)
+	buf := writeBuffers.Get().(*[]byte) //nolint:forcetypeassert // the pool holds nothing else
 	defer writeBuffers.Put(buf)
 
 	*buf = r.appendHead((*buf)[:0], keepAlive)

@@ -23,14 +23,14 @@ func TestAnswerIsSharedForOneSecond(t *testing.T) {
 		n.resolveTo(publicIP)
 		expect(t, c.Post(t.Context(), req), 0, ErrorConnection)
 		n.resolveTo("::ffff:10.0.0.1")
-		time.Sleep(time.Second - 1)
+		time.Sleep(time.Second - time.Nanosecond)
 		expect(t, c.Post(t.Context(), req), 0, ErrorConnection)
 		equal(t, "look-ups", n.lookupCount(), 2)
 
 		retry := req
 		retry.Fresh = true
 		expect(t, c.Post(t.Context(), retry), 0, ErrorBlocked)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		expect(t, c.Post(t.Context(), req), 0, ErrorBlocked)
 		equal(t, "dials", fmt.Sprint(n.dialled()), fmt.Sprintf("[%s:443 %[1]s:443]", publicIP))
 	})
