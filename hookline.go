@@ -75,7 +75,7 @@ func (e *Engine) prepare(ctx context.Context) error {
 	}
 	// The SQL functions read these settings.
 	err := n.Write(ctx, store.SetMeta("enabled", strconv.FormatBool(n.Enabled)),
-		store.SetMeta("retention", strconv.FormatInt(n.Retention.Microseconds(), 10)), store.RetryRejected())
+		store.SetMeta("retention", strconv.FormatInt(n.Retention.Microseconds(), 10)))
 	if err != nil || n.Enabled {
 		return err
 	}

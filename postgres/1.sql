@@ -25,6 +25,31 @@ CREATE FUNCTION hookline.check_scope(scope text) RETURNS void LANGUAGE sql
 RETURN hookline.require(length(scope) <= 128 AND scope COLLATE "C" ~ '^[A-Za-z0-9_.:@-]+$' AND scope NOT IN ('.', '..', '_system'),
     'scope', 'must be 1 to 128 of A-Z a-z 0-9 _ . : @ - and not ".", ".." or "_system"');
 
+CREATE FUNCTION hookline.check_data(data text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    nesting text;
+    detail text;
+BEGIN
+    PERFORM hookline.require(coalesce(octet_length(data), 0) <= 1048576, 'data', 'is larger than 1 MiB');
+    BEGIN
+        PERFORM hookline.require(json_typeof(data::json) = 'object', 'data', 'must be a JSON object');
+    EXCEPTION WHEN invalid_text_representation OR statement_too_complex THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+        PERFORM hookline.require(false, 'data', concat('must be valid JSON, at most 100 levels deep. ', detail));
+    END;
+    IF octet_length(data) - octet_length(replace(replace(data, '{', ''), '[', '')) <= 100 THEN
+        RETURN;
+    END IF;
+    -- Of the brackets outside strings, each pass removes the innermost level.
+    nesting := regexp_replace(replace(replace(data COLLATE "C", E'\\\\', ''), E'\\"', ''), '"[^"]*"|[^][{}"]+', '', 'g');
+    nesting := translate(nesting, '{}', '[]');
+    FOR level IN 1..100 LOOP
+        nesting := replace(nesting, '[]', '');
+        EXIT WHEN nesting = '';
+    END LOOP;
+    PERFORM hookline.require(nesting = '', 'data', 'is more than 100 levels deep');
+END $$;
+
 CREATE FUNCTION hookline.erased(scope text, subject text, id uuid) RETURNS boolean LANGUAGE sql STABLE
 RETURN EXISTS (SELECT FROM hookline.erasures x WHERE x.scope = erased.scope AND x.subject IN ('', erased.subject) AND x.id > erased.id);
 
@@ -41,7 +66,7 @@ BEGIN
     IF (SELECT value FROM hookline.meta WHERE name = 'enabled') = 'false' THEN
         RETURN NULL;
     END IF;
-    given.data := convert_to(btrim(publish.data, E' \t\r\n'), 'UTF8');
+    publish.data := btrim(publish.data, E' \t\r\n');
     given.subject := coalesce(publish.subject, '');
     given.idempotency_key := coalesce(publish.idempotency_key, '');
     PERFORM hookline.check_scope(publish.scope),
@@ -51,8 +76,8 @@ BEGIN
         hookline.require(octet_length(given.idempotency_key) <= 512, 'idempotency_key', 'is longer than 512 bytes'),
         hookline.require(publish.deliver_at IS NULL OR publish.deliver_at > 'epoch' AND publish.deliver_at < '10000-01-01Z',
             'deliver_at', 'must be between the years 1970 and 9999'),
-        hookline.require(coalesce(length(given.data), 0) <= 1048576, 'data', 'is larger than 1 MiB');
-    PERFORM hookline.require(json_typeof(publish.data::json) = 'object', 'data', 'must be a JSON object');
+        hookline.check_data(publish.data);
+    given.data := convert_to(publish.data, 'UTF8');
     given.deliver_at := coalesce(extract(epoch FROM publish.deliver_at) * 1000000, 0);
     LOOP
         INSERT INTO hookline.events (id, due_at, deliver_at, scope, type, subject, idempotency_key, state, trace, data)
@@ -84,7 +109,10 @@ RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, p
 DECLARE
     cancelled bigint;
 BEGIN
+    cancel.type := nullif(cancel.type, '');
     PERFORM hookline.check_scope(cancel.scope),
+        hookline.require(coalesce(octet_length(cancel.subject), 0) <= 512, 'subject', 'is longer than 512 bytes'),
+        hookline.require(coalesce(octet_length(cancel.type), 0) <= 512, 'type', 'is longer than 512 bytes'),
         hookline.require((nullif(cancel.subject, '') IS NULL) <> (cancel.id IS NULL), 'subject', 'give either a subject or an id'),
         hookline.require(cancel.id IS NULL OR cancel.type IS NULL, 'type', 'goes with a subject, not with an id');
     UPDATE hookline.events e SET state = 'cancelled', due_at = hookline.now()

@@ -13,11 +13,8 @@ import (
 	"github.com/hookline/hookline/internal/store"
 )
 
-var (
-	batchTable = regexp.MustCompile(`(FROM|USING|,)\s+batch(\s|$)`)
-	// Given =, the planner drops the column from ORDER BY and may walk the primary key instead.
-	pinned = regexp.MustCompile(`== ([\w.$]+)`)
-)
+// pinned matches ==. Given =, the planner drops the column from ORDER BY and may walk the primary key instead.
+var pinned = regexp.MustCompile(`== ([\w.$]+)`)
 
 // translate turns the store's SQL into PostgreSQL's. A batch becomes an array for each column.
 func (db *DB) translate(s store.Statement) string {
@@ -32,7 +29,7 @@ func (db *DB) translate(s store.Statement) string {
 		arrays, names = append(arrays, fmt.Sprintf("$%d::%s[]", i+1, elementType(c))), append(names, c.Name)
 	}
 	table := fmt.Sprintf(" unnest(%s) AS batch(%s) ", strings.Join(arrays, ", "), strings.Join(names, ", "))
-	text := batchTable.ReplaceAllString(s.SQL, "${1}"+strings.ReplaceAll(table, "$", "$$"))
+	text := store.BatchTable.ReplaceAllString(s.SQL, "${1}"+strings.ReplaceAll(table, "$", "$$"))
 	text = pinned.ReplaceAllString(text, "BETWEEN $1 AND $1")
 	db.translated.Store(s.SQL, text)
 	return text

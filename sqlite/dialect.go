@@ -23,7 +23,6 @@ var (
 	// A failed statement fails its transaction, so SQLite need not prepare to undo it alone.
 	orFail     = regexp.MustCompile(`^(INSERT|UPDATE) `)
 	parameter  = regexp.MustCompile(`\$(\d)`)
-	batchTable = regexp.MustCompile(`(FROM|USING|,)\s+batch(\s|$)`)
 	batchField = regexp.MustCompile(`batch\.\w+`)
 )
 
@@ -37,7 +36,7 @@ func translate(s store.Statement) string {
 	for i, c := range s.Columns {
 		numbers["batch."+c.Name] = fmt.Sprint("?", i+1)
 	}
-	text = batchTable.ReplaceAllString(orFail.ReplaceAllString(text, "$1 OR FAIL "), " ")
+	text = store.BatchTable.ReplaceAllString(orFail.ReplaceAllString(text, "$1 OR FAIL "), " ")
 	return batchField.ReplaceAllStringFunc(text, func(field string) string { return numbers[field] })
 }
 

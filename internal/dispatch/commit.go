@@ -10,7 +10,10 @@ import (
 
 const (
 	commitTimeout = 10 * time.Second
-	batchBytes    = 4 << 20
+	// A batch takes requests until their data and rows weigh this much: in all, and of one scope.
+	batchLoad, scopeLoad = 8 << 20, 2 << 20
+	// unknownFanout is the guess for a scope that is not cached.
+	unknownFanout = 10
 	// rowWait is how long a commit waits for a locked row, and keyWait for an idempotency
 	// key, which the application may hold in a transaction that stays open.
 	rowWait = time.Second
@@ -37,23 +40,36 @@ type batch struct {
 
 // gather returns the next batch, or nil if nothing needs a transaction.
 func (w *writer) gather() *batch {
-	n := 0
-	for bytes := int64(0); n < len(w.requests) && bytes < batchBytes; n++ {
-		if n > 0 && (w.requests[n].alone || w.requests[0].alone) {
-			break
-		}
-		bytes += w.requests[n].weight
-	}
-	needed := n > 0 || len(w.ended) > 0
+	needed := len(w.requests) > 0 || len(w.ended) > 0
 	for i := 0; !needed && i < len(w.woken); i++ {
 		needed = w.due(w.woken[i]) == 0
 	}
 	if !needed {
 		return nil
 	}
-	b := &batch{requests: w.requests[:n], ended: w.ended}
-	w.requests, w.ended = append([]*request(nil), w.requests[n:]...), nil
+	b := &batch{ended: w.ended}
+	b.requests, w.requests = pick(w.requests)
+	w.ended = nil
 	return b
+}
+
+// pick chooses the requests of a batch, in order. A scope with much to store takes
+// its turns over several batches, so that others do not wait behind all of it.
+func pick(waiting []*request) (picked, left []*request) {
+	var total int64
+	loads := map[string]int64{}
+	for _, r := range waiting {
+		scope, load := r.events[0].Scope, r.weight+int64(r.rows*jobOverhead)
+		if r.scope == nil {
+			load *= unknownFanout
+		}
+		if len(picked) > 0 && (r.alone || picked[0].alone || total >= batchLoad || loads[scope] >= scopeLoad) {
+			left = append(left, r)
+			continue
+		}
+		picked, total, loads[scope] = append(picked, r), total+load, loads[scope]+load
+	}
+	return picked, left
 }
 
 func (w *writer) commit(b *batch) error {
@@ -124,22 +140,33 @@ func (w *writer) accept(tx store.Tx, b *batch, scopes map[string]*scope, holders
 		}
 	}
 	for _, r := range b.requests {
-		b.events = append(b.events, keys.resolve(r)...)
+		if s := scopes[r.events[0].Scope]; s != r.scope {
+			r.match(s)
+		}
+		keys.resolve(r)
+		for i, e := range r.stored {
+			if e == r.events[i] {
+				b.events = append(b.events, e)
+				w.owe(b, e, r.matched[i])
+			}
+		}
 	}
-	for _, e := range b.events {
-		if e.State != store.EventRouted {
+}
+
+// owe makes the deliveries of a new event, and offers those that this node sends to their lanes.
+func (w *writer) owe(b *batch, e *store.Event, matched []*endpoint) {
+	for _, to := range matched {
+		if !to.Status.Open() {
 			continue
 		}
-		for to := range scopes[e.Scope].recipients(e) {
-			j := &job{Work: store.NewWork(e, to.ID), new: true}
-			if b.new = append(b.new, j); !w.sends(to.ID) {
-				b.others = append(b.others, j.Head())
-				continue
-			}
-			j.lane = w.lane(e.Scope, to.ID)
-			j.lane.endpoint = to
-			w.offer(j)
+		j := &job{Work: store.NewWork(e, to.ID), new: true}
+		if b.new = append(b.new, j); !w.sends(to.ID) {
+			b.others = append(b.others, j.Head())
+			continue
 		}
+		j.lane = w.lane(e.Scope, to.ID)
+		j.lane.endpoint = to
+		w.offer(j)
 	}
 }
 

@@ -59,6 +59,7 @@ type Dispatcher struct {
 	inbox  inbox
 	intake *semaphore.Weighted // the bytes of events that wait for the writer
 	news   outbox
+	scopes scopeCache // the writer's
 
 	wakeRouter, wakePoll, wakeLeases loop.Signal
 	newShards                        atomic.Bool // the next poll is to find retries too
@@ -72,7 +73,7 @@ type Dispatcher struct {
 func New(c *Config) *Dispatcher {
 	ctx, stop := context.WithCancel(context.Background())
 	d := &Dispatcher{
-		Config: c, intake: semaphore.NewWeighted(intakeBytes), stop: stop,
+		Config: c, intake: semaphore.NewWeighted(intakeBytes), stop: stop, scopes: scopeCache{config: c},
 		wakeRouter: loop.NewSignal(), wakePoll: loop.NewSignal(), wakeLeases: loop.NewSignal(),
 	}
 	d.inbox.signal, d.news.signal = loop.NewSignal(), loop.NewSignal()
@@ -86,6 +87,9 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	loops.Go(func() { d.Faults.Repeat(ctx, "route", d.wakeRouter, newRouter(d).step) })
+	if d.Enabled {
+		loops.Go(func() { d.Faults.Repeat(ctx, "retry rejected events", nil, d.retryRejected) })
+	}
 	if d.Sending {
 		loops.Go(func() { d.poll(ctx) })
 		loops.Go(func() { d.listen(ctx) })

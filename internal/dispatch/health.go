@@ -30,8 +30,8 @@ func (c *Config) assess(h *store.Health, o store.Outcome, now int64) (v verdict)
 		return v
 	}
 	limit, disables := c.DisableAfter.Microseconds(), c.DisableAfter > 0
-	// Time in which nothing was owed is not time spent failing.
-	idle := disables && o.Work.State != store.Waiting && now-h.LastFailureAt >= limit
+	// A gap counts as time spent failing only if it was spent waiting for this retry.
+	idle := disables && now-h.LastFailureAt >= limit && now-o.Work.DueAt >= limit/2
 	if h.FailingSince == 0 || idle {
 		h.FailingSince, h.AuthOnly = now, true
 	}

@@ -1,9 +1,11 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,9 +38,25 @@ type request struct {
 	alone  bool           // gets a transaction with no other request
 	weight int64
 
+	// The publisher matches its own events against the cached scope, which costs no other
+	// publisher time. The writer does it again only if the scope has changed.
+	scope   *scope
+	matched [][]*endpoint
+	rows    int
+
 	stored []*store.Event
 	err    error
 	done   chan struct{}
+}
+
+func (r *request) match(s *scope) {
+	r.scope, r.matched, r.rows = s, make([][]*endpoint, len(r.events)), len(r.events)
+	for i, e := range r.events {
+		if s != nil && e.State == store.EventRouted {
+			r.matched[i] = s.match(e)
+			r.rows += len(r.matched[i])
+		}
+	}
 }
 
 func hasKey(e *store.Event) bool { return e.Key != "" }
@@ -77,6 +95,7 @@ func (d *Dispatcher) submit(ctx context.Context, events []*store.Event, alone bo
 			return nil, err
 		}
 	}
+	r.match(d.scopes.get(events[0].Scope))
 	if !d.inbox.put(func() { d.inbox.requests = append(d.inbox.requests, r) }) {
 		d.answer([]*request{r}, ErrClosed)
 	}
@@ -138,25 +157,25 @@ type scopedKey struct{ scope, key string }
 // keyring holds the events that have the idempotency keys of a transaction.
 type keyring map[scopedKey]*store.Event
 
-// resolve fills r.stored and returns the events that are new, or none if one reuses a key.
-func (k keyring) resolve(r *request) (fresh []*store.Event) {
+// resolve fills r.stored with each event or the one that it repeats, or leaves it nil if one reuses a key.
+func (k keyring) resolve(r *request) {
 	if r.stored = r.events; !slices.ContainsFunc(r.events, hasKey) {
-		return r.events
+		return
 	}
 	r.stored = slices.Clone(r.events)
+	taken := keyring{}
 	for i, e := range r.events {
-		switch first := k[scopedKey{e.Scope, e.Key}]; {
-		case !hasKey(e) || first == nil:
-			k[scopedKey{e.Scope, e.Key}], fresh = e, append(fresh, e)
+		key := scopedKey{e.Scope, e.Key}
+		switch first := cmp.Or(k[key], taken[key]); {
+		case !hasKey(e):
+		case first == nil:
+			taken[key] = e
 		case e.Repeats(first):
 			r.stored[i] = first
 		default:
-			for _, e := range fresh {
-				delete(k, scopedKey{e.Scope, e.Key})
-			}
 			r.stored, r.err = nil, &KeyReusedError{i}
-			return nil
+			return
 		}
 	}
-	return fresh
+	maps.Copy(k, taken)
 }

@@ -22,7 +22,7 @@ const (
 // an application's transaction, scheduled ones, and Hookline's own.
 type router struct {
 	*Dispatcher
-	scopes scopeCache
+	scopes scopeCache // not the writer's, whose endpoints it changes
 	pause  time.Duration
 }
 
@@ -89,8 +89,8 @@ func (r *router) route(ctx context.Context, state store.EventState, by int64) (t
 			if !r.admit(tx, e) {
 				continue
 			}
-			for to := range scopes[e.Scope].recipients(e) {
-				if to.Predates(e) {
+			for _, to := range scopes[e.Scope].match(e) {
+				if to.Status.Open() && to.Predates(e) {
 					work := store.NewWork(e, to.ID)
 					owed, heads = append(owed, &work), append(heads, work.Head())
 				}
@@ -105,10 +105,27 @@ func (r *router) route(ctx context.Context, state store.EventState, by int64) (t
 	return taken, err
 }
 
+// retryRejected offers this node's catalogue the events that another one rejected. It is
+// repeated, because a node with the old catalogue may still be running.
+func (d *Dispatcher) retryRejected(ctx context.Context) (time.Duration, error) {
+	var retried int
+	err := d.DB.Write(ctx, store.LockWait, func(tx store.Tx) (err error) {
+		retried, err = store.RetryRejected(ctx, tx, d.Rules.Fingerprint(), routeBatch)
+		return err
+	})
+	if retried > 0 {
+		d.Expect()
+	}
+	if retried == routeBatch {
+		return handover, err
+	}
+	return time.Minute, err
+}
+
 // admit reports whether an event is to be routed, and sets it aside if not.
 func (r *router) admit(tx store.Tx, e *store.Event) bool {
 	if !r.Enabled {
-		tx.Defer(store.SetAside(e.ID, store.EventCancelled, "webhooks were switched off when it fell due"))
+		tx.Defer(store.SetAside(e.ID, store.EventCancelled, "webhooks were switched off when it fell due", ""))
 		return false
 	}
 	_, err := r.CheckEvent(e)
@@ -119,7 +136,7 @@ func (r *router) admit(tx store.Tx, e *store.Event) bool {
 		ID: r.Clock.NewID(), Scope: e.Scope, Kind: store.NoticeRejected,
 		Message: fmt.Sprintf("Events of type %s were rejected. They are tried again when the catalogue changes.", e.Type),
 	}
-	tx.Defer(store.SetAside(e.ID, store.EventRejected, err.Error()), store.InsertDailyNotice(notice, e.Type))
+	tx.Defer(store.SetAside(e.ID, store.EventRejected, err.Error(), r.Rules.Fingerprint()), store.InsertDailyNotice(notice, e.Type))
 	return false
 }
 

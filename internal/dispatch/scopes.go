@@ -2,8 +2,8 @@ package dispatch
 
 import (
 	"context"
-	"iter"
 	"math"
+	"sync"
 
 	"github.com/hookline/hookline/internal/match"
 	"github.com/hookline/hookline/internal/store"
@@ -27,26 +27,32 @@ func (s *scope) endpoint(id store.ID) *endpoint {
 	return &endpoint{Subscription: store.Subscription{ID: id, Status: store.Deleted, Version: math.MaxInt64}}
 }
 
-// recipients yields the subscriptions that are owed an event.
-func (s *scope) recipients(e *store.Event) iter.Seq[*endpoint] {
-	return func(yield func(*endpoint) bool) {
-		data := match.NewScan(e.Data)
-		for _, to := range s.endpoints {
-			if to.Wants(e.Type) && data.Match(to.filter) && !yield(to) {
-				return
-			}
+// match returns the subscriptions whose types and filters take an event, whatever their status.
+// Any goroutine may call it.
+func (s *scope) match(e *store.Event) (matched []*endpoint) {
+	data := match.NewScan(e.Data)
+	for _, to := range s.endpoints {
+		if match.Type(to.Settings.Events, e.Type) && data.Match(to.filter) {
+			matched = append(matched, to)
 		}
 	}
+	return matched
 }
 
-// scopeCache belongs to one goroutine. Scopes that go unused for a generation drop out.
+// scopeCache keeps scopes until they have gone unused for a generation.
 type scopeCache struct {
-	config     *Config
+	config *Config
+
+	mu         sync.Mutex
 	young, old map[string]*scope
 	youngSize  int
 }
 
-func (c *scopeCache) clear() { c.young, c.old, c.youngSize = nil, nil, 0 }
+func (c *scopeCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.young, c.old, c.youngSize = nil, nil, 0
+}
 
 // current returns the named scopes as tx sees them, reading only those that changed.
 // The statements in also share its round trip.
@@ -80,13 +86,18 @@ func (c *scopeCache) current(ctx context.Context, tx store.Tx, names []string, a
 		s := scopes[e.Scope]
 		s.endpoints, s.byID[e.ID] = append(s.endpoints, e), e
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, name := range stale {
 		c.put(name, scopes[name])
 	}
 	return scopes, nil
 }
 
+// get returns a scope as it was last read, or nil.
 func (c *scopeCache) get(name string) *scope {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	s := c.young[name]
 	if s == nil {
 		if s = c.old[name]; s != nil {

@@ -20,9 +20,8 @@ const (
 type writer struct {
 	*Dispatcher
 	scheduler
-	scopes scopeCache
-	epoch  time.Time
-	skew   time.Duration // between the store's clock and now
+	epoch time.Time
+	skew  time.Duration // between the store's clock and now
 
 	term   *term // nil without a lease
 	shards [store.Shards]holding
@@ -37,7 +36,7 @@ type writer struct {
 }
 
 func newWriter(d *Dispatcher) *writer {
-	return &writer{Dispatcher: d, scheduler: newScheduler(), scopes: scopeCache{config: d.Config}, epoch: time.Now()}
+	return &writer{Dispatcher: d, scheduler: newScheduler(), epoch: time.Now()}
 }
 
 func (w *writer) run(ctx context.Context) {

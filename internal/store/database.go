@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 )
 
@@ -95,6 +96,9 @@ type Column struct {
 func (s Statement) Empty() bool {
 	return s.Columns != nil && s.Columns[0].Len == 0
 }
+
+// BatchTable matches the batch table where a statement names it. Its first group is the word or comma before.
+var BatchTable = regexp.MustCompile(`(FROM|USING|,)\s+batch(\s|$)`)
 
 // LockWait is how long ordinary transactions wait for a row.
 const LockWait = 5 * time.Second

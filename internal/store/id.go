@@ -72,13 +72,17 @@ func (c *Clock) Now() int64 { return c.base().UnixMicro() + c.offset.Load() }
 
 // Sync moves the clock just far enough to agree with the database's.
 func (c *Clock) Sync(ctx context.Context, db Conn) error {
-	const resolution = 1000 // SQLite counts milliseconds
 	before := time.Now().UnixMicro()
 	theirs, err := one(ctx, db, scalar[int64], statement(`SELECT hookline.now()`))
-	if err == nil {
-		c.offset.Store(min(max(c.offset.Load(), theirs-time.Now().UnixMicro()), theirs+resolution-before))
+	if err != nil {
+		return err
 	}
-	return err
+	least, most := theirs-time.Now().UnixMicro(), theirs+1-before
+	if theirs%1000 == 0 { // SQLite counts whole milliseconds
+		most += 1000
+	}
+	c.offset.Store(min(max(c.offset.Load(), least), most))
+	return nil
 }
 
 // NewID returns an id above all that the clock made before.

@@ -57,13 +57,14 @@ func TakeUnrouted(ctx context.Context, tx Tx, state EventState, due int64, limit
 	return events, len(ids), err
 }
 
-// SetAside gives a taken event a state other than routed.
-func SetAside(event ID, state EventState, reason string) Statement {
-	return statement(`UPDATE hookline.events SET state = $2, reason = $3 WHERE id = $1`, event, state, reason)
+// SetAside gives a taken event a state other than routed, by the catalogue with a fingerprint.
+func SetAside(event ID, state EventState, reason, catalog string) Statement {
+	return statement(`UPDATE hookline.events SET state = $2, reason = $3, catalog = $4 WHERE id = $1`, event, state, reason, catalog)
 }
 
-// RetryRejected offers the rejected events to the catalogue again.
-func RetryRejected() Statement {
-	return statement(`UPDATE hookline.events SET reason = '', state = CASE WHEN deliver_at = 0 THEN 'pending' ELSE 'scheduled' END
-		WHERE id IN (SELECT id FROM hookline.events WHERE state = 'rejected' FOR UPDATE SKIP LOCKED)`)
+// RetryRejected puts back up to limit events that another catalogue rejected, and returns how many.
+func RetryRejected(ctx context.Context, tx Tx, catalog string, limit int) (int, error) {
+	return count(ctx, tx, statement(`UPDATE hookline.events SET reason = '', state = CASE WHEN deliver_at = 0 THEN 'pending' ELSE 'scheduled' END
+		WHERE id IN (SELECT id FROM hookline.events WHERE state = 'rejected' AND catalog <> $1 LIMIT $2 FOR UPDATE SKIP LOCKED) RETURNING 1`,
+		catalog, limit))
 }

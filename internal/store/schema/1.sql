@@ -44,6 +44,7 @@ CREATE TABLE hookline.events (
     idempotency_key text COLLATE "C" NOT NULL,
     state           text COLLATE "C" NOT NULL,
     reason          text NOT NULL DEFAULT '',
+    catalog         text NOT NULL DEFAULT '', -- the fingerprint of the one that rejected it
     trace           text NOT NULL,
     data            bytea NOT NULL
 );
