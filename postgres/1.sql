@@ -56,7 +56,7 @@ RETURN EXISTS (SELECT FROM hookline.erasures x WHERE x.scope = erased.scope AND 
 -- Returns the event's id: that of the first event on a repeat, and NULL while Hookline is switched off.
 CREATE FUNCTION hookline.publish(scope text, type text, data text,
     subject text DEFAULT NULL, deliver_at timestamptz DEFAULT NULL, idempotency_key text DEFAULT NULL)
-RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     at bigint := hookline.now();
@@ -104,7 +104,7 @@ END $$;
 
 -- Cancels scheduled events, by subject with an optional type or by id, and returns how many.
 CREATE FUNCTION hookline.cancel(scope text, subject text DEFAULT NULL, type text DEFAULT NULL, id uuid DEFAULT NULL)
-RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     cancelled bigint;
