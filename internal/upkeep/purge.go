@@ -53,6 +53,10 @@ func (u *Upkeep) batch(ctx context.Context, phase string, work func(context.Cont
 	var began time.Time
 	err = u.DB.Write(limited, purgeLockWait, func(tx store.Tx) error {
 		waiting.Stop()
+		// Begin by itself, or PostgreSQL would prepare the first statement before its limit on lock waits applies.
+		if err := tx.Run(limited); err != nil {
+			return err
+		}
 		began = time.Now()
 		deleted, err = work(limited, tx, u.purgeSize)
 		return err
