@@ -42,6 +42,8 @@ linters:
             - &pgx {pkg: github.com/jackc/pgx, desc: embedders link only the driver they use}
         handlers:
           files: ["${config-path}/api/**", "${config-path}/portal/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/hookline/hookline/internal/rawjson] # Plain JSON handling, no part of the engine.
           deny:
             - pkg: github.com/hookline/hookline/internal
               desc: handlers use only the public API

@@ -11,12 +11,15 @@ import (
 type Fault struct {
 	Offset  int // of the first bad byte, from 0; the text's length if it ends early
 	Problem string
+	TooDeep bool // the text may be good JSON, but nests too far
 }
 
 // String counts bytes from 1, as people do.
 func (f *Fault) String() string {
 	return fmt.Sprintf("bad JSON at byte %d: %s", f.Offset+1, f.Problem)
 }
+
+func (f *Fault) Error() string { return f.String() }
 
 // Check returns nil if data is one UTF-8 JSON value whose objects and arrays
 // nest at most maxDepth deep. It allocates only for a fault.
@@ -86,7 +89,8 @@ func (c *checker) value(s string, i, depth int) int {
 
 func (c *checker) container(s string, i, depth int) int {
 	if depth > c.maxDepth {
-		return c.fail(i, fmt.Sprintf("nested more than %d levels deep", c.maxDepth))
+		c.fault = Fault{Offset: i, Problem: fmt.Sprintf("nested more than %d levels deep", c.maxDepth), TooDeep: true}
+		return failed
 	}
 	closer, problem := byte(']'), "expected ',' or ']'"
 	if s[i] == '{' {
