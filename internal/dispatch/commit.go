@@ -176,7 +176,7 @@ func (w *writer) advance(b *batch, l *lane) {
 		b.settled = append(b.settled, store.Edit{Subscription: l.id, Version: l.settle})
 	}
 	keptSince := b.now - w.Retention.Microseconds()
-	for j := l.next(); j != nil && w.sends(l.id); j = l.next() {
+	for j := l.next(); j != nil && w.starts(l); j = l.next() {
 		switch expired := j.Probe == store.NoProbe && j.Event.DueAt < keptSince; {
 		case !j.new && !l.wants(j):
 			b.skipped = append(b.skipped, j.ID)

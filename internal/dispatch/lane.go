@@ -64,6 +64,7 @@ type lane struct {
 	pace     pace
 	timeouts int   // in a row
 	proven   bool  // the receiver answered the latest attempt
+	benched  bool  // it starts nothing, because its shard is to be handed over
 	settle   int64 // a version that somebody waits for the lane to confirm
 
 	usedAt, wakeAt time.Duration

@@ -24,69 +24,6 @@ const (
 	beatTimeout = 5 * time.Second
 )
 
-// term is one unbroken lease of a node. Its attempts end with it.
-type term struct {
-	node store.ID
-	ctx  context.Context
-	end  context.CancelFunc
-}
-
-// holding is what a node does with a shard.
-type holding int
-
-const (
-	notHeld  holding = iota
-	draining         // it starts nothing, and hands the shard over when its attempts have ended
-	sending
-)
-
-func (w *writer) holding(subscription store.ID) holding {
-	if w.term == nil || w.term.ctx.Err() != nil {
-		return notHeld
-	}
-	return w.shards[store.Shard(subscription)]
-}
-
-func (w *writer) holds(l *lane) bool               { return w.holding(l.id) != notHeld }
-func (w *writer) sends(subscription store.ID) bool { return w.holding(subscription) == sending }
-
-// drained maps shards that may be handed over to how long their last attempts still count against a rate.
-type drained map[int]time.Duration
-
-// hold sets what the node does with each shard.
-func (w *writer) hold(t *term, shards [store.Shards]holding) drained {
-	before := w.shards
-	if t != w.term {
-		before = [store.Shards]holding{}
-	}
-	w.term, w.shards = t, shards
-	done := drained{}
-	for shard, now := range shards {
-		if now == draining {
-			done[shard] = 0
-		} else if now == sending && before[shard] != sending {
-			w.scopes.clear() // the last holder may have changed a subscription's health
-			w.newShards.Store(true)
-			w.wakePoll.Raise()
-		}
-	}
-	if t != nil && shards == before && len(done) == 0 {
-		return nil
-	}
-	for _, l := range w.lanes {
-		shard := store.Shard(l.id)
-		if shards[shard] != sending {
-			w.empty(l, false)
-		}
-		if rest, ok := done[shard]; ok && len(l.jobs) > 0 {
-			delete(done, shard)
-		} else if ok && len(l.pace.counted) > 0 {
-			done[shard] = max(rest, l.usedAt+time.Second-w.now)
-		}
-	}
-	return done
-}
-
 // keeper keeps a node's lease, and its part of the shards.
 type keeper struct {
 	*Dispatcher
@@ -148,7 +85,7 @@ func (k *keeper) serve(ctx context.Context) (err error) {
 	defer func() {
 		lapse.Stop()
 		t.end()
-		k.assign(nil, [store.Shards]holding{})
+		k.assign(nil, holdings{}, false)
 	}()
 	if err := k.Write(t.ctx, store.Join(k.node, Lease, previous, k.sole)...); err != nil {
 		return err
@@ -185,6 +122,7 @@ func (k *keeper) beat(t *term) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, beatTimeout)
 	defer cancel()
 	var wanted, held []int
+	var successor bool
 	err := k.DB.Write(ctx, time.Second, func(tx store.Tx) error {
 		var renewed []store.ID
 		if err := tx.Run(ctx, store.Renew(&renewed, k.node, Lease)); err != nil {
@@ -201,14 +139,15 @@ func (k *keeper) beat(t *term) (time.Duration, error) {
 		for shard, rest := range k.drained {
 			tx.Defer(store.Release(t.node, shard, rest))
 		}
-		wanted = portion(nodes, t.node)
+		nodes = slices.DeleteFunc(nodes, func(n store.Node) bool { return n.Role != store.NodeSending })
+		wanted, successor = portion(nodes, t.node), len(nodes) > 0
 		missing := slices.DeleteFunc(slices.Clone(wanted), func(shard int) bool { return slices.Contains(k.held, shard) })
 		return store.Acquire(ctx, tx, &held, t.node, missing)
 	})
 	if err != nil {
 		return leaseRetry, err
 	}
-	var shards [store.Shards]holding
+	var shards holdings
 	if len(k.drained) > 0 {
 		k.news.add(news{Nodes: true})
 	}
@@ -217,7 +156,7 @@ func (k *keeper) beat(t *term) (time.Duration, error) {
 			shards[shard] = sending
 		}
 	}
-	k.held, k.drained = held, k.assign(t, shards)
+	k.held, k.drained = held, k.assign(t, shards, successor)
 	slices.Sort(held)
 	switch {
 	case len(k.drained) > 0:
@@ -231,15 +170,14 @@ func (k *keeper) beat(t *term) (time.Duration, error) {
 	return heartbeat, nil
 }
 
-func (k *keeper) assign(t *term, shards [store.Shards]holding) drained {
+func (k *keeper) assign(t *term, shards holdings, successor bool) drained {
 	answer := make(chan drained, 1)
-	k.call(func(w *writer) { answer <- w.hold(t, shards) })
+	k.call(func(w *writer) { answer <- w.hold(t, shards, successor) })
 	return <-answer
 }
 
 // portion returns the shards that fall to a node, in order. Every node works out the same split.
-func portion(nodes []store.Node, node store.ID) (shards []int) {
-	senders := slices.DeleteFunc(nodes, func(n store.Node) bool { return n.Role != store.NodeSending })
+func portion(senders []store.Node, node store.ID) (shards []int) {
 	if i := slices.IndexFunc(senders, func(n store.Node) bool { return n.ID == node }); i >= 0 {
 		for shard := i; shard < store.Shards; shard += len(senders) {
 			shards = append(shards, shard)

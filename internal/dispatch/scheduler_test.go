@@ -237,19 +237,15 @@ func TestBusyScopeTakesTurnsToStore(t *testing.T) {
 func TestPortionsCoverEveryShardOnceAndEvenly(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		roles := rapid.SliceOf(rapid.SampledFrom([]string{store.NodeSending, store.NodeAPI, store.NodeLeaving})).Draw(t, "roles")
-		var nodes []store.Node
-		senders := 0
-		for i, role := range append(roles, store.NodeSending) {
-			if nodes = append(nodes, store.Node{ID: store.ID{byte(i)}, Role: role}); role == store.NodeSending {
-				senders++
-			}
+		senders := make([]store.Node, rapid.IntRange(1, 100).Draw(t, "senders"))
+		for i := range senders {
+			senders[i].ID = store.ID{byte(i)}
 		}
-		var all []int
-		for _, n := range nodes {
-			shards := portion(slices.Clone(nodes), n.ID)
-			if len(shards) > store.Shards/senders+1 || n.Role != store.NodeSending && len(shards) > 0 {
-				t.Fatalf("a %s node beside %d senders gets %d shards", n.Role, senders, len(shards))
+		all := portion(senders, store.MaxID())
+		for _, n := range senders {
+			shards := portion(senders, n.ID)
+			if len(shards) > store.Shards/len(senders)+1 {
+				t.Fatalf("one of %d senders gets %d shards", len(senders), len(shards))
 			}
 			all = append(all, shards...)
 		}

@@ -23,8 +23,9 @@ type writer struct {
 	epoch time.Time
 	skew  time.Duration // between the store's clock and now
 
-	term   *term // nil without a lease
-	shards [store.Shards]holding
+	term   *term    // nil without a lease
+	wanted holdings // by the keeper
+	shards holdings
 
 	requests []*request
 	ended    []*job // their outcomes are not on disk yet
@@ -135,7 +136,7 @@ func (w *writer) due(l *lane) time.Duration {
 	switch j := l.next(); {
 	case w.holds(l) && l.settled():
 		return 0
-	case j == nil || !w.sends(l.id):
+	case j == nil || !w.starts(l):
 		return forever
 	case l.endpoint == nil || !l.wants(j):
 		return 0
