@@ -1,4 +1,4 @@
-.PHONY: help build test lint ci demo bench
+.PHONY: help build test lint ci demo bench faults
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-8s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,3 +20,13 @@ demo: ## Watch signed deliveries arrive, with no configuration
 
 bench: ## Measure against the baselines
 	go run -C bench .
+
+STORE ?= sqlite postgres
+SEED ?= 1
+FAULTS ?= 200
+DELIVERIES ?= 1000000
+
+faults: ## Run the long fault suite on each STORE; see docs/reliability.md
+	for store in $(STORE); do \
+		go test ./internal/faults -v -count=1 -timeout=0 -run "TestFaultSuite/$$store" -seed=$(SEED) -faults=$(FAULTS) -deliveries=$(DELIVERIES) || exit; \
+	done
