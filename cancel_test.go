@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/hookline/hookline"
-	"github.com/hookline/hookline/hooklinetest"
 )
 
 func TestScheduling(t *testing.T) {
@@ -64,9 +63,6 @@ func TestScheduling(t *testing.T) {
 
 func TestErasing(t *testing.T) {
 	onBoth(t, hookline.Config{RetrySchedule: retries(1, time.Hour)}, func(n *node) {
-		purged := func(t *testing.T, text string) {
-			hooklinetest.Eventually(t, "the purge", func() bool { return !n.stores(text) })
-		}
 		n.rule("a subject", func(t *testing.T, s *scope) {
 			h, stranger := s.subscribe(), n.scope(t)
 			h.Answer(500)
@@ -90,7 +86,7 @@ func TestErasing(t *testing.T) {
 			n.clock.Advance(2 * time.Hour)
 			h.await(kept, hookline.DeliveryDelivered)
 			fresh := s.publish(about("user/1"))
-			purged(t, "erased-with-its-subject")
+			s.awaitPurge("erased-with-its-subject")
 			h.await(fresh, hookline.DeliveryDelivered)
 			equal(t, len(h.Requests()), 4)
 			blames(t, s.Erase(s.ctx, s.name, ""), "subject")
@@ -134,7 +130,7 @@ func TestErasing(t *testing.T) {
 			is(t, errOf(s.OpenSession(s.ctx, link.Token)), hookline.ErrUnauthenticated)
 			is(t, errOf(s.AuthenticateSession(s.ctx, session.Token)), hookline.ErrUnauthenticated)
 			n.clock.Advance(time.Hour)
-			purged(t, s.name)
+			s.awaitPurge(s.name)
 			theirs.gotOnly()
 			s.subscribe().gotOnly()
 		})

@@ -165,6 +165,19 @@ func (c *Config) check() error {
 	return inField("format", c.Format.Check())
 }
 
+// Check returns the [FieldError] that [New] would give for a bad setting, as far as that needs no database.
+func (c Config) Check() error {
+	c.Logger = slog.New(slog.DiscardHandler)
+	if strings.TrimSpace(c.EncryptionKey) == "" {
+		c.EncryptionKey = seal.NewKey() // the database has one, or says that it needs one
+	}
+	d, err := c.build(nil)
+	if err == nil {
+		d.Client.Close()
+	}
+	return err
+}
+
 // build fills in the defaults, checks every setting, and makes the parts that they describe.
 func (c *Config) build(db Database) (d *dispatch.Config, err error) {
 	c.fillDefaults()

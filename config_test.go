@@ -33,8 +33,10 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 	} {
 		for _, config := range configs {
 			blames(t, errOf(hookline.New(t.Context(), db, config)), field)
+			blames(t, config.Check(), field)
 		}
 	}
+	is(t, hookline.Config{}.Check(), nil)
 }
 
 func TestPostgresNeedsAKey(t *testing.T) {

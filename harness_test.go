@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -121,9 +122,18 @@ func (n *node) table(name string) string {
 	return "hookline_" + name
 }
 
+var tables = strings.Fields("scopes subscriptions events deliveries erasures replays notices keys meta")
+
+func (s *scope) awaitPurge(text string) {
+	s.t.Helper()
+	for _, table := range tables {
+		hooklinetest.Eventually(s.t, "the purge of "+table, func() bool { return !strings.Contains(dump(s.pool, s.table(table)), text) })
+	}
+}
+
 // stores reports whether a text is in any of Hookline's tables.
 func (n *node) stores(text string) bool {
-	for table := range strings.FieldsSeq("scopes subscriptions events deliveries erasures replays notices keys meta") {
+	for _, table := range tables {
 		if strings.Contains(dump(n.pool, n.table(table)), text) {
 			return true
 		}
@@ -227,11 +237,7 @@ func (s *scope) publish(e hookline.NewEvent) hookline.Event { return must(s.Publ
 func (s *scope) emit() hookline.Event { return s.publish(about("")) }
 
 func (s *scope) emitMany(n int) {
-	for ; n > 0; n -= hookline.MaxBatchEvents {
-		batch := make([]hookline.NewEvent, min(n, hookline.MaxBatchEvents))
-		for i := range batch {
-			batch[i] = about("")
-		}
+	for batch := range slices.Chunk(slices.Repeat([]hookline.NewEvent{about("")}, n), 500) {
 		must(s.PublishBatch(s.ctx, s.name, batch))
 	}
 }

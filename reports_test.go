@@ -241,7 +241,7 @@ func TestReportedReceiverFaults(t *testing.T) {
 func TestReportedFairnessFaults(t *testing.T) {
 	onBoth(t, hookline.Config{}, func(n *node) {
 		n.rule("slow endpoint delays the rest", func(t *testing.T, s *scope) {
-			const backlog = 1000
+			const backlog = 5000
 			slow, healthy := s.subscribe("booking.*"), s.subscribe("other")
 			slow.hold(200)
 			s.emitMany(backlog)
@@ -260,7 +260,7 @@ func TestReportedFairnessFaults(t *testing.T) {
 }
 
 func TestReportedConnectionFaults(t *testing.T) {
-	n := onSQLite(t, hookline.Config{RetrySchedule: noRetries})
+	n, _ := onPostgres(t, hookline.Config{RetrySchedule: noRetries}) // the quicker store under the race detector
 	// connections returns how many it takes to send some events.
 	connections := func(t *testing.T, s *scope, events int) int {
 		var mu sync.Mutex
@@ -274,14 +274,16 @@ func TestReportedConnectionFaults(t *testing.T) {
 			_, _ = io.WriteString(w, "thanks")
 		})
 		s.emitMany(events)
-		h.Take(t, events)
+		for range events / 10 {
+			h.Take(t, 10)
+		}
 		h.pause()
 		mu.Lock()
 		defer mu.Unlock()
 		return len(peers)
 	}
 	n.rule("a new connection for nearly every request", func(t *testing.T, s *scope) {
-		between(t, connections(t, s, 300), 1, 30)
+		between(t, connections(t, s, 2000), 1, 30)
 		n.restart(func(c *hookline.Config) { c.NoConnectionReuse = true })
 		between(t, connections(t, n.scope(t), 30), 25, 30) // a port may come round again
 	})

@@ -25,7 +25,7 @@ func TestRetention(t *testing.T) {
 			equal(t, len(s.events(hookline.EventFilter{}))+len(h.deliveries("")), 0)
 			equal(t, n.stores("kept-30-days"), true)
 			n.restart()
-			hooklinetest.Eventually(t, "the purge", func() bool { return !n.stores("kept-30-days") })
+			s.awaitPurge("kept-30-days")
 			equal(t, dump(n.pool, n.table("deliveries")), "")
 			equal(t, len(s.notices()), 0)
 		})
@@ -59,8 +59,23 @@ func TestRetention(t *testing.T) {
 			says(t, warnings(), "level=WARN msg=webhook_cleanup_deferred phase=events code=lock_timeout")
 			equal(t, strings.Count(warnings(), "webhook_cleanup_deferred"), 1)
 			check(s.Erase(s.ctx, s.name, "anything")) // brings the next try forward
-			hooklinetest.Eventually(t, "the purge", func() bool { return !n.stores("put-off") })
+			s.awaitPurge("put-off")
 		})
+	})
+}
+
+func TestSlowPurge(t *testing.T) {
+	n, _ := onPostgres(t, hookline.Config{})
+	n.rule("is put off after five seconds, and does not stall publishing", func(t *testing.T, s *scope) {
+		must(s.pool.Exec(`CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); RETURN OLD; END';
+			CREATE TRIGGER linger BEFORE DELETE ON hookline.events FOR EACH ROW EXECUTE FUNCTION linger()`))
+		s.emit()
+		n.clock.Advance(31 * day)
+		hooklinetest.Eventually(t, "the batch", func() bool {
+			return dump(n.pool, "pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'") != ""
+		})
+		s.subscribe().gotOnly()
+		hooklinetest.Eventually(t, "the warning", func() bool { return strings.Contains(n.log.String(), "webhook_cleanup_deferred phase=events code=timeout") })
 	})
 }
 

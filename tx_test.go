@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hookline/hookline"
-	"github.com/hookline/hookline/hooklinetest"
 	"github.com/hookline/hookline/internal/enginetest"
 	"github.com/hookline/hookline/internal/pgtest"
 	"github.com/hookline/hookline/postgres"
@@ -137,6 +136,6 @@ func TestOpenTransactions(t *testing.T) {
 		check(s.EraseTx(s.ctx, tx.tx, s.name, "user/1"))
 		h.gotOnly(e)
 		check(tx.commit())
-		hooklinetest.Eventually(t, "the purge", func() bool { return !n.stores("user/1") })
+		s.awaitPurge("user/1")
 	})
 }

@@ -13,20 +13,41 @@ var errEdited = errors.New("the subscription was edited")
 // Sweep marks as skipped the deliveries that a subscription no longer wants.
 // It stops early if the subscription is edited, since that edit sweeps for itself.
 func (u *Upkeep) Sweep(ctx context.Context, s *store.Subscription) error {
+	if err := u.sweep(ctx, s); !errors.Is(err, errEdited) && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (u *Upkeep) sweep(ctx context.Context, s *store.Subscription) error {
 	// Rows in use are passed over and rows move between queues, so only a pass that finds none is the last.
 	for again := true; again; {
 		again = false
 		for _, state := range []store.State{store.Requeued, store.Queued, store.Waiting} {
 			found, err := u.sweepQueue(ctx, s, state)
-			if errors.Is(err, errEdited) || errors.Is(err, store.ErrNotFound) {
-				return nil
-			} else if err != nil {
+			if err != nil {
 				return err
 			}
 			again = again || found
 		}
 	}
-	return u.Write(ctx, store.TouchScope(s.Scope), store.Swept(s))
+	return u.DB.Write(ctx, store.LockWait, func(tx store.Tx) error {
+		// The scope is locked first, as in an edit. If it was erased meanwhile, the rollback leaves no trace of it.
+		if err := tx.Run(ctx, store.TouchScope(s.Scope)); err != nil {
+			return err
+		}
+		tx.Defer(store.Swept(s))
+		return holdUnswept(ctx, tx, s)
+	})
+}
+
+// holdUnswept locks a subscription, and fails unless it is still as it was read.
+func holdUnswept(ctx context.Context, tx store.Tx, s *store.Subscription) error {
+	now, err := store.LockSubscription(ctx, tx, s.Scope, s.ID)
+	if err == nil && (now.Version != s.Version || !now.Sweep) {
+		return errEdited
+	}
+	return err
 }
 
 func (u *Upkeep) sweepQueue(ctx context.Context, s *store.Subscription, state store.State) (found bool, err error) {
@@ -46,12 +67,8 @@ func (u *Upkeep) sweepQueue(ctx context.Context, s *store.Subscription, state st
 		}
 		found = true
 		err = u.DB.Write(ctx, store.LockWait, func(tx store.Tx) error {
-			now, err := store.LockSubscription(ctx, tx, s.Scope, s.ID)
-			if err == nil && (now.Version != s.Version || !now.Sweep) {
-				return errEdited
-			}
 			tx.Defer(store.Skip(unwanted))
-			return err
+			return holdUnswept(ctx, tx, s)
 		})
 		if err != nil {
 			return found, err
