@@ -12,13 +12,15 @@ import (
 	"github.com/hookline/hookline/internal/store"
 )
 
+const planLife = time.Second
+
 // Settings are made in each transaction, which is all that a pooler keeps.
 const (
 	// Queues fill and empty faster than statistics follow, so the planner is held to
-	// index look-ups in the written order. All of the store's SQL is written for them.
+	// index look-ups, and charged dearly for each entry that it reads. The store's SQL is written for that.
 	steadyPlans = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
 		set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('enable_sort', 'off', true),
-		set_config('enable_material', 'off', true), set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
+		set_config('enable_material', 'off', true), set_config('cpu_index_tuple_cost', '1', true), set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 	// The server ends the transaction of a frozen node, so that its locks hold up no other.
 	// A commit is flushed even where the server's default says not to wait.
 	writeSettings = steadyPlans + `, set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', '5s', true),
@@ -33,10 +35,27 @@ func (db *DB) Run(ctx context.Context, statements ...store.Statement) error {
 	case <-ctx.Done():
 		return classify(ctx.Err())
 	}
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	defer conn.Release()
 	batch := &pgx.Batch{} // one round trip is one transaction
 	batch.Queue(steadyPlans)
+	db.replan(conn.Conn(), batch)
 	db.queue(batch, statements...)
-	return classify(db.pool.SendBatch(ctx, batch).Close())
+	return classify(conn.SendBatch(ctx, batch).Close())
+}
+
+// replan drops a connection's plans when they are planLife old. Otherwise one made for an
+// almost empty table, which may read all of it, is kept until the table is next analysed.
+func (db *DB) replan(conn *pgx.Conn, batch *pgx.Batch) {
+	const key = "hookline planned"
+	data := conn.PgConn().CustomData()
+	if planned, _ := data[key].(time.Time); !db.pooler && time.Since(planned) > planLife {
+		data[key] = time.Now()
+		batch.Queue(`DISCARD PLANS`)
+	}
 }
 
 // Write implements the store's database. BEGIN travels with the first statement and COMMIT with the last.
@@ -49,6 +68,7 @@ func (db *DB) Write(ctx context.Context, lockWait time.Duration, work func(store
 	t := &tx{db: db, conn: conn.Conn(), unsent: &pgx.Batch{}}
 	t.unsent.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	t.unsent.Queue(writeSettings, strconv.FormatInt(lockWait.Milliseconds(), 10))
+	db.replan(t.conn, t.unsent)
 	if err = work(t); err == nil {
 		err = t.Run(ctx, append(t.deferred, store.Statement{SQL: `COMMIT`})...)
 	}

@@ -87,7 +87,7 @@ func (h *KeyHolder) fields() []any { return append(h.Event.fields(), &h.Kept) }
 func KeyHolders(holders *[]KeyHolder, events []*Event, keptSince int64) Statement {
 	return into(holders, (*KeyHolder).fields, bulk(`SELECT `+eventColumns+`, e.data, e.due_at >= batch.since AND `+notErased+`
 		FROM hookline.events e, batch
-		WHERE e.scope = batch.scope AND e.idempotency_key = batch.key AND e.idempotency_key <> ''`,
+		WHERE e.id = (SELECT k.id FROM hookline.events k WHERE k.scope = batch.scope AND k.idempotency_key = batch.key AND k.idempotency_key <> '')`,
 		column("scope", events, func(e *Event) string { return e.Scope }),
 		column("key", events, func(e *Event) string { return e.Key }),
 		column("since", events, func(*Event) int64 { return keptSince })))

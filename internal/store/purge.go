@@ -50,7 +50,7 @@ func PurgeErased(ctx context.Context, tx Tx, x Erasure, limit int) (int, error) 
 }
 
 // An event in another state is routed before it can expire.
-const expired = `e.state IN ('routed', 'cancelled', 'rejected') AND e.due_at < $1`
+const expired = `e.state IN ('routed', 'cancelled', 'rejected') AND e.due_at < $1 ORDER BY e.state, e.due_at`
 
 // HasExpired reports whether an event fell due before keptSince.
 func HasExpired(ctx context.Context, c Conn, keptSince int64) (bool, error) {
@@ -92,7 +92,11 @@ func deleteEvents(events []ID) Statement {
 	return bulk(`DELETE FROM hookline.events AS e USING batch WHERE e.id = batch.event`, column("event", events, itself))
 }
 
-const allStates = `('probing', 'waiting', 'queued', 'requeued', 'delivered', 'failed', 'skipped', 'probed')`
+const (
+	anyState = `state IN ('probing', 'waiting', 'queued', 'requeued', 'delivered', 'failed', 'skipped', 'probed')`
+	// someDelivery is null if the subscription t has no deliveries.
+	someDelivery = `(SELECT 1 FROM hookline.deliveries d WHERE ` + anyState + ` AND d.subscription_id = t.id ORDER BY d.state LIMIT 1)`
+)
 
 // Leftovers names rows that nothing needs any more.
 type Leftovers struct {
@@ -105,10 +109,9 @@ type Leftovers struct {
 // unread probes are spared if they date from after settledBy, since a node may still ask for them.
 func LeftBehind(now, keptSince, settledBy int64) []Leftovers {
 	return []Leftovers{
-		{"deliveries", "id", `state IN ` + allStates + ` AND subscription_id IN (SELECT id FROM hookline.subscriptions WHERE status = 'deleted')`, nil},
-		{"subscriptions", "id", `status = 'deleted' AND updated_at < $1 AND NOT EXISTS (SELECT 1 FROM hookline.deliveries d
-			WHERE d.state IN ` + allStates + ` AND d.subscription_id = t.id)`, []any{settledBy}},
-		{"deliveries", "id", `state = 'probed' AND (probe = 'verification' OR event_id < $1)`, []any{firstID(settledBy)}},
+		{"replays", "id, subscription_id", `subscription_id IN (SELECT id FROM hookline.subscriptions WHERE status = 'deleted')`, nil},
+		{"subscriptions", "id", `status = 'deleted' AND updated_at < $1 AND ` + someDelivery + ` IS NULL`, []any{settledBy}},
+		{"deliveries", "id", `state = 'probed' AND (probe = 'verification' OR event_id < $1) ORDER BY subscription_id`, []any{firstID(settledBy)}},
 		{"notices", "id", `id < $1`, []any{firstID(keptSince)}},
 		{"replays", "id, subscription_id", `done = true AND touched_at < $1`, []any{keptSince}},
 		{"keys", "id", `expires_at <> 0 AND expires_at < $1`, []any{now}},
@@ -119,9 +122,16 @@ func (l Leftovers) sql(limit string) string {
 	return fmt.Sprintf(`SELECT %s FROM hookline.%s t WHERE %s LIMIT %s`, l.key, l.Table, l.where, limit)
 }
 
-// Present returns those of the leftovers that have rows.
+// Present returns those of the leftovers that have rows, and the deliveries of some deleted subscriptions.
 func Present(ctx context.Context, c Conn, all []Leftovers) (present []Leftovers, err error) {
-	var statements []Statement
+	deleted := statement(`SELECT id FROM hookline.subscriptions t WHERE status = 'deleted' AND ` + someDelivery + ` IS NOT NULL LIMIT 32`)
+	deleted.Each = func(row Row) error {
+		var id ID
+		err := row.Scan(&id)
+		present = append(present, Leftovers{"deliveries", "id", anyState + ` AND subscription_id = $1 ORDER BY state`, []any{id}})
+		return err
+	}
+	statements := []Statement{deleted}
 	for _, l := range all {
 		s := statement(l.sql("1"), l.args...)
 		s.Each = func(Row) error { present = append(present, l); return nil }

@@ -93,6 +93,7 @@ CREATE TABLE hookline.replays (
     touched_at      bigint NOT NULL,
     PRIMARY KEY (id, subscription_id)
 ) /* clustered */;
+CREATE INDEX hookline_replays_by_subscription ON hookline.replays (subscription_id);
 CREATE INDEX hookline_replays_by_turn ON hookline.replays (done, touched_at);
 
 CREATE TABLE hookline.notices (
