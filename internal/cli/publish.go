@@ -110,9 +110,9 @@ func publishStream(ctx context.Context, r *remote, input io.Reader) error {
 	_ = s.bar.Clear()
 	switch {
 	case err != nil && s.published == 0:
-		return fmt.Errorf("%w\nNo earlier event was published.", err) //nolint:staticcheck,revive // ends the command's last message
+		return fmt.Errorf("%w\npublished before that: nothing", err)
 	case err != nil:
-		return fmt.Errorf("%w\nPublished before that: %s, up to line %d.", err, count(s.published, "event"), s.lastLine) //nolint:staticcheck,revive // as above
+		return fmt.Errorf("%w\npublished before that: %s, up to line %d", err, count(s.published, "event"), s.lastLine)
 	case r.json:
 	case s.published == 1:
 		var event hookline.Event
@@ -213,7 +213,7 @@ func (s *stream) explain(ctx context.Context, batch []line, err error) error {
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return err
 	} else if !answered || refusal.status >= http.StatusInternalServerError {
-		return fmt.Errorf("%w\nLines %d to %d were published either all or not at all; idempotency keys make it safe to repeat them", err, batch[0].number, batch[len(batch)-1].number)
+		return fmt.Errorf("%w\nlines %d to %d were published either all or not at all; idempotency keys make it safe to repeat them", err, batch[0].number, batch[len(batch)-1].number)
 	}
 	if match := eventAtFault.FindStringSubmatch(refusal.Detail); match != nil {
 		if i, err := strconv.Atoi(match[1]); err == nil && i < len(batch) {

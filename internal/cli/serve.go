@@ -146,7 +146,7 @@ func (c *serveCmd) config(log *slog.Logger) (config hookline.Config, err error) 
 			return config, badSetting("smtp_url", "%v", err)
 		}
 	}
-	return config, nil
+	return config, config.Check()
 }
 
 const portalPath = "/portal"

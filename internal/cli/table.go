@@ -10,8 +10,6 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-
-	"github.com/hookline/hookline"
 )
 
 // table prints aligned columns. Cells hold other people's text, so they are made harmless.
@@ -70,6 +68,11 @@ type paging struct {
 
 const maxPage = 100
 
+type page struct {
+	Items      []json.RawMessage `json:"items"`
+	NextCursor *string           `json:"next_cursor"`
+}
+
 // list prints as many pages as were asked for, as one. Empty filters are left out.
 func list[T any](ctx context.Context, p *Process, to connector, path string, filters map[string]string, want paging, c columns[T]) error {
 	if want.Limit <= 0 {
@@ -85,21 +88,24 @@ func list[T any](ctx context.Context, p *Process, to connector, path string, fil
 			query.Set(name, value)
 		}
 	}
-	all := hookline.List[json.RawMessage]{Items: []json.RawMessage{}, NextCursor: want.After}
-	for more := true; more; more = all.NextCursor != "" && (want.All || len(all.Items) < want.Limit) {
+	if want.After != "" {
+		query.Set("after", want.After)
+	}
+	all := page{Items: []json.RawMessage{}}
+	for more := true; more; more = all.NextCursor != nil && (want.All || len(all.Items) < want.Limit) {
 		size := maxPage
 		if !want.All {
 			size = min(size, want.Limit-len(all.Items))
 		}
 		query.Set("limit", strconv.Itoa(size))
-		if all.NextCursor != "" {
-			query.Set("after", all.NextCursor)
+		if all.NextCursor != nil {
+			query.Set("after", *all.NextCursor)
 		}
-		page, _, err := fetch[hookline.List[json.RawMessage]](ctx, r, get(path+"?"+query.Encode()))
+		next, _, err := fetch[page](ctx, r, get(path+"?"+query.Encode()))
 		if err != nil {
 			return err
 		}
-		all.Items, all.NextCursor = append(all.Items, page.Items...), page.NextCursor
+		all.Items, all.NextCursor = append(all.Items, next.Items...), next.NextCursor
 	}
 	if r.json {
 		r.printJSON(encode(all))
@@ -114,8 +120,8 @@ func list[T any](ctx context.Context, p *Process, to connector, path string, fil
 	} else {
 		c.print(p, items)
 	}
-	if all.NextCursor != "" {
-		fmt.Fprintf(p.Stderr, "There are more: add --all, or --after %s\n", harmless(all.NextCursor, ""))
+	if all.NextCursor != nil {
+		fmt.Fprintf(p.Stderr, "There are more: add --all, or --after %s\n", harmless(*all.NextCursor, ""))
 	}
 	return nil
 }
