@@ -19,7 +19,7 @@ import (
 )
 
 // timeout covers one mail, from the connection to the server's last word.
-const timeout = 30 * time.Second
+const timeout = 20 * time.Second
 
 // New returns a sender for [hookline.Config.Mail]. It connects only when there is mail.
 //

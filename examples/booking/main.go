@@ -19,7 +19,7 @@ import (
 
 func main() {
 	listen := flag.String("listen", "127.0.0.1:8090", "the address to serve")
-	location := flag.String("database", "booking-data/booking.db", "a SQLite file, or a postgres:// URL")
+	location := flag.String("database", "hookline-data/booking.db", "a SQLite file, or a postgres:// URL")
 	enabled := flag.Bool("webhooks", false, "send webhooks")
 	private := flag.String("private-targets", "", "private addresses that webhooks may reach, such as 127.0.0.1:9000")
 	flag.Parse()

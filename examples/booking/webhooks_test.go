@@ -61,7 +61,10 @@ func TestOwnersAndAdminsManageWebhooks(t *testing.T) {
 		} {
 			s.expect(status, user, "POST "+subscriptions, subscription("https://hooks.example.com/"+user, "*"))
 		}
-		s.expect(http.StatusForbidden, member, "GET "+subscriptions, "")
+		for _, page := range []string{subscriptions, "/webhooks/scopes/demo"} {
+			s.expect(http.StatusOK, admin, "GET "+page, "")
+			s.expect(http.StatusForbidden, member, "GET "+page, "")
+		}
 		for _, user := range []string{member, admin, outsider} {
 			s.expect(http.StatusForbidden, user, "PUT /members/"+member, `{"role":"admin"}`)
 		}
