@@ -47,14 +47,15 @@ func statusOf(err error) int {
 // insisting tries the nodes in turn, from the given one, until one acknowledges the call.
 func (r *rig) insisting(first int) caller {
 	return func(method, path string, in, out any) (acknowledged, unsure bool) {
-		for i, began := first, time.Now(); time.Since(began) < patience && r.t.Context().Err() == nil; i++ {
+		for i, began := first, time.Now(); !r.t.Failed(); i++ {
 			acknowledged, failed := r.on(r.nodes[i%len(r.nodes)])(method, path, in, out)
 			if unsure = unsure || failed; acknowledged {
 				return true, unsure
 			}
-			time.Sleep(100 * time.Millisecond)
+			if time.Sleep(100 * time.Millisecond); time.Since(began) > patience {
+				r.t.Errorf("%s %s: no node acknowledged it in %v", method, path, patience)
+			}
 		}
-		r.t.Errorf("%s %s: no node acknowledged it in %v", method, path, patience)
 		return false, unsure
 	}
 }

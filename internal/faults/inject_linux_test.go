@@ -68,7 +68,7 @@ func (s *suite) must(what string, err error) {
 // persist tries again what other faults may get in the way of.
 func (s *suite) persist(what string, try func() error) {
 	var err error
-	s.within(patience, func() bool { err = try(); return err == nil })
+	s.within(patience, func() bool { err = try(); return err == nil || s.t.Failed() })
 	s.must(what, err)
 }
 

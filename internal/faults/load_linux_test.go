@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -58,7 +59,12 @@ func (s *suite) receive(x exchange) {
 	}
 }
 
-func (s *suite) anyNode(random *rand.Rand) caller { return s.on(s.nodes[random.IntN(len(s.nodes))]) }
+// anyNode passes over nodes that are down, as a load balancer would.
+func (s *suite) anyNode(random *rand.Rand) caller {
+	order := random.Perm(len(s.nodes))
+	up := slices.IndexFunc(order, func(i int) bool { return s.nodes[i].URL() != "" })
+	return s.on(s.nodes[order[max(up, 0)]])
+}
 
 // bulkLoad spreads the deliveries over the planned time, and makes up for batches that failed.
 func (s *suite) bulkLoad() func(*rand.Rand) {

@@ -5,7 +5,7 @@ package faults
 import (
 	"context"
 	"flag"
-	"fmt"
+	"log"
 	"os"
 	"sync"
 	"testing"
@@ -22,17 +22,20 @@ var binary = sync.OnceValues(func() (string, error) { return servetest.Build(con
 
 func TestMain(m *testing.M) {
 	// These tests mostly wait for leases, so all run at once unless the command line says otherwise.
-	err := flag.Set("test.parallel", "64")
-	if err == nil {
-		scratch, err = os.MkdirTemp("", "hookline-faults-")
-	}
-	if err == nil {
-		_, err = servetest.IfOrphaned(`sleep 1; rm -rf "$1"`, scratch)
-	}
+	must(flag.Set("test.parallel", "64"))
+	var err error
+	scratch, err = os.MkdirTemp("", "hookline-faults-")
+	must(err)
+	dismiss, err := servetest.IfOrphaned(`sleep 1; rm -rf "$1"`, scratch)
+	must(err)
+	code := pgtest.Main(m)
+	must(os.RemoveAll(scratch))
+	dismiss()
+	os.Exit(code)
+}
+
+func must(err error) {
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		log.Fatal(err)
 	}
-	defer os.RemoveAll(scratch)
-	pgtest.Main(m)
 }
