@@ -119,7 +119,7 @@ func content(schema *huma.Schema) map[string]*huma.MediaType {
 
 // call is one request to a typed route.
 type call struct {
-	context.Context //nolint:containedctx // it is the request's context, with what the guard found
+	context.Context
 
 	engine    *hookline.Engine // as the caller may use it
 	request   *http.Request
@@ -208,10 +208,11 @@ func decode(text []byte, into any) error {
 	decoder.UseNumber()
 	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := strings.TrimPrefix(wrong.Field, "Settings.") // it names embedded structs too
 		if wrong.Type.Kind() == reflect.Int {
-			return invalid(wrong.Field, "must be a whole number in range, with no fraction or exponent")
+			return invalid(field, "must be a whole number in range, with no fraction or exponent")
 		}
-		return invalid(wrong.Field, "has the wrong type")
+		return invalid(field, "has the wrong type")
 	}
 	return err
 }
