@@ -120,6 +120,9 @@ func (l *lab) describe(ctx context.Context, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "# Hookline benchmark\n\n- Hardware, shared by senders, storage, load and receiver: %s\n- Versions: %s\n"+
 		"- Medians of %d rounds of %v at scale %g, with fsync on\n", hardware, strings.Join(versions, ", "), l.rounds, l.duration, l.scale)
+	if l.scale != 1 {
+		fmt.Fprintln(out, "- Cases are described at full size; their seeded rows, hung neighbours and long durations were scaled")
+	}
 	if s := l.shape; s.Scopes+s.Fanout+s.DataBytes+s.Publishers > 0 {
 		fmt.Fprintf(out, "- Shapes overridden, where not 0: -scopes %d -fanout %d -bytes %d -publishers %d\n", s.Scopes, s.Fanout, s.DataBytes, s.Publishers)
 	}

@@ -41,6 +41,11 @@ func (r *run) deliver(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.Hung+r.Neighbours > 0 {
+		if err := await(ctx, "a request to hang", func() bool { return r.receiver.total().hung > 0 }); err != nil {
+			return err
+		}
+	}
 
 	t := r.receiver.total()
 	n := len(t.latencies)
@@ -48,12 +53,10 @@ func (r *run) deliver(ctx context.Context) error {
 	switch {
 	case n < want && mayMiss:
 		return nil // the latency of the lucky ones would flatter it
-	case n != want || n == 0:
+	case n != want:
 		return fmt.Errorf("%d of %d deliveries are missing after %v", want-n, want, drain)
 	case t.strays > 0:
 		return fmt.Errorf("%d deliveries went to subscriptions that they do not match", t.strays)
-	case t.hung == 0 && r.Hung+r.Neighbours > 0:
-		return errors.New("no request reached a hung receiver")
 	}
 	slices.Sort(t.latencies)
 	r.figures[rate] = float64(n) / t.last.Sub(start).Seconds()
@@ -69,7 +72,7 @@ func (r *run) publish(ctx context.Context, send sendFunc, start time.Time) error
 	for publisher := range r.Publishers {
 		group.Go(func() error {
 			events := slices.Repeat([]hookline.NewEvent{{Type: eventType}}, r.Batch)
-			for ctx.Err() == nil && time.Now().Before(end) {
+			for ctx.Err() == nil && (time.Now().Before(end) || calls.Load() == 0) {
 				if r.Rate == 0 && int(accepted.Load())*r.Fanout-r.receiver.count() > maxBacklog {
 					time.Sleep(2 * time.Millisecond)
 					continue
