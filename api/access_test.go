@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/hookline/hookline"
 	"github.com/hookline/hookline/api"
-	"github.com/hookline/hookline/hooklinetest"
 )
 
 const (
@@ -186,9 +186,9 @@ func TestTheApplicationsOwnAuthentication(t *testing.T) {
 
 func TestHealthAlone(t *testing.T) {
 	t.Parallel()
-	db := hooklinetest.SQLite(t)
-	c := startOn(t, db, hookline.Config{Logger: slog.New(slog.DiscardHandler)}, api.Options{})
-	c.server.Config.Handler = http.StripPrefix(prefix, api.Health(c.engine.Engine, api.Options{}))
+	c := start(t, hookline.Config{}, api.Options{})
+	c.server = httptest.NewServer(http.StripPrefix(prefix, api.Health(c.engine.Engine, api.Options{})))
+	defer c.server.Close()
 	c.do("GET /readyz", "").want(200)
 	c.as("").do("GET /metrics", "").want(401)
 	c.do("GET /v1/keys", "").want(404)

@@ -37,7 +37,7 @@ type Options struct {
 	// BodyTimeout is how long a client has to send a body, or to take a long answer. The default is 30 seconds.
 	BodyTimeout time.Duration
 	// BodyMemory is the most bytes held for all request bodies over 8 KiB together.
-	// The default is 128 MiB; a full batch needs 32 MiB.
+	// The default is 128 MiB; a full batch needs about 40 MiB.
 	BodyMemory int64
 }
 

@@ -67,7 +67,7 @@ type body struct {
 	memory *semaphore.Weighted
 }
 
-// text returns the body without a byte-order mark and the white space around it.
+// text returns the body without a byte-order mark or trailing white space.
 func (b *body) text() []byte {
 	text := bytes.TrimPrefix((*b.buffer)[:b.length], []byte("\ufeff"))
 	return bytes.TrimRight(text, " \t\r\n")

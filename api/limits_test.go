@@ -96,10 +96,15 @@ func TestBodyMemoryIsTakenAsBytesArriveAndIsBounded(t *testing.T) {
 	large := eventOfSize(30 << 10)
 	c.do(publish, large).want(202)
 
-	first, _ := c.stall(1<<20, 10<<10)
-	c.stall(1<<20, 10<<10)
-	hooklinetest.Eventually(t, "large bodies are refused", func() bool { return c.do(publish, large).status == 503 })
+	var hogs []net.Conn
+	hooklinetest.Eventually(t, "large bodies are refused", func() bool {
+		hog, _ := c.stall(1<<20, 10<<10)
+		hogs = append(hogs, hog)
+		return c.do(publish, large).status == 503
+	})
 	c.do(publish, plainEvent).want(202)
-	first.Close()
+	for _, hog := range hogs {
+		hog.Close()
+	}
 	hooklinetest.Eventually(t, "the memory comes back", func() bool { return c.do(publish, large).status == 202 })
 }
