@@ -80,7 +80,8 @@ func TestEmbeddingSnippets(t *testing.T) {
 
 	mux := http.NewServeMux()
 	mount(mux, engine.Engine, func(r *http.Request) (string, string, bool) {
-		return r.FormValue("as"), "acme", r.FormValue("as") != ""
+		user := r.Header.Get("User")
+		return user, "acme", user != ""
 	})
 	for _, path := range []string{"/hooks/v1/scopes/acme/subscriptions", "/webhooks/scopes/acme"} {
 		for user, want := range map[string]int{"admin-1": http.StatusOK, "member-1": http.StatusForbidden, "": http.StatusUnauthorized} {
