@@ -24,6 +24,7 @@ func TestUsage(t *testing.T) {
 		"complete -- serve --role api --retr":         {0, "--retry-schedule\n"},
 		"srve":                                        {2, `did you mean "serve"`},
 		"serve --timeout":                             {2, "HOOKLINE_TIMEOUT"},
+		"keys create --role publisher --scope=":       {2, "is empty"},
 		"keys list":                                   {2, "HOOKLINE_API_KEY"},
 		"link --api-key k":                            {2, "--scope"},
 		"events list --api-key k -s ..":               {2, "--scope"},

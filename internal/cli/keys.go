@@ -23,12 +23,15 @@ func (*keysCmd) Help() string {
 
 // What a key may do is never taken from the environment.
 type keysCreate struct {
-	Role   string `json:"role" required:"" help:"operator, admin or publisher."`
-	Scope  string `json:"scope,omitempty" short:"s" help:"Confine the key to a scope. An admin needs one."`
-	Client client `json:"-" embed:""`
+	Role   string  `json:"role" required:"" help:"operator, admin or publisher."`
+	Scope  *string `json:"scope,omitempty" short:"s" help:"Confine the key to a scope. An admin needs one."`
+	Client client  `json:"-" embed:""`
 }
 
 func (c *keysCreate) Run(ctx context.Context, p *Process) error {
+	if c.Scope != nil && strings.TrimSpace(*c.Scope) == "" {
+		return usage("--scope: is empty; for a key to all scopes, leave it out")
+	}
 	c.Role = strings.ToLower(c.Role)
 	return run(ctx, p, &c.Client, post("/keys", c), func(p *Process, k hookline.Key) {
 		p.fields([]field{{"ID", k.ID}, {"Role", string(k.Role)}, {"Scope", k.Scope}})

@@ -28,6 +28,14 @@ type subscriptionsCmd struct {
 	Disable subscriptionsDisable `cmd:"" help:"Stop a subscription until an operator resumes it."`
 }
 
+func (*subscriptionsCmd) Help() string {
+	return `Examples:
+
+	hookline subscriptions create -s acme https://example.com/hooks --events 'booking.*'
+	hookline subscriptions test -s acme ID --type booking.created
+	hookline subscriptions list --failing`
+}
+
 // oneSubscription is the part that commands for one subscription share.
 type oneSubscription struct {
 	ID id     `arg:"" help:"The subscription's id."`
