@@ -151,6 +151,8 @@ func ListEvents(ctx context.Context, c Conn, scope string, f EventFilter, p Page
 		index, order = `e.scope = $2 AND e.subject == $4 AND e.subject <> ''`, `e.subject DESC`
 	case f.State != "" && f.State != EventRouted:
 		index = `e.state = $5 AND e.state <> 'routed' AND e.scope == $2`
+	case f.Type != "":
+		index, order = `e.scope = $2 AND e.type == $3`, `e.type DESC`
 	}
 	return list(ctx, c, (*Event).summary, statement(fmt.Sprintf(`SELECT %s FROM hookline.events e
 		WHERE %s AND e.id < $6 AND $3 IN ('', e.type) AND $4 IN ('', e.subject) AND $5 IN ('', e.state) AND %s

@@ -66,12 +66,13 @@ func shardColumn(shards []int) Column {
 
 // Acquire takes those of the shards that no live node holds; held gets all that the node then has.
 func Acquire(ctx context.Context, tx Tx, held *[]int, node ID, shards []int) error {
+	const free = `s.shard = batch.number AND s.free_at <= hookline.now()
+		AND NOT EXISTS (SELECT 1 FROM hookline.nodes n WHERE n.id = s.node AND n.expires_at > hookline.now())`
 	// The rows are locked first, so that the update sees the node of whoever took one just before.
-	locked, err := list(ctx, tx, scalar[int], bulk(`SELECT s.shard FROM hookline.shards s, batch
-		WHERE s.shard = batch.number FOR UPDATE SKIP LOCKED`, shardColumn(shards)))
+	// A held one is not, or two nodes that swap shards would wait for each other.
+	locked, err := list(ctx, tx, scalar[int], bulk(`SELECT s.shard FROM hookline.shards s, batch WHERE `+free+` FOR UPDATE SKIP LOCKED`, shardColumn(shards)))
 	tx.Defer(
-		bulk(`UPDATE hookline.shards AS s SET node = batch.node FROM batch WHERE s.shard = batch.number AND s.free_at <= hookline.now()
-			AND NOT EXISTS (SELECT 1 FROM hookline.nodes n WHERE n.id = s.node AND n.expires_at > hookline.now())`,
+		bulk(`UPDATE hookline.shards AS s SET node = batch.node FROM batch WHERE `+free,
 			shardColumn(locked), column("node", locked, func(int) ID { return node })),
 		into(held, scalar, statement(`SELECT shard FROM hookline.shards WHERE node = $1`, node)))
 	return err

@@ -48,7 +48,8 @@ CREATE TABLE hookline.events (
     trace           text NOT NULL,
     data            bytea NOT NULL
 );
-CREATE INDEX hookline_events_by_scope ON hookline.events (scope, id, type, due_at);
+CREATE INDEX hookline_events_by_scope ON hookline.events (scope, id, due_at);
+CREATE INDEX hookline_events_by_type ON hookline.events (scope, type, id);
 CREATE INDEX hookline_events_by_due ON hookline.events (state, due_at);
 CREATE INDEX hookline_events_by_subject ON hookline.events (scope, subject, id) WHERE subject <> '';
 CREATE INDEX hookline_events_unrouted ON hookline.events (state, scope, id) WHERE state <> 'routed';
