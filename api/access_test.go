@@ -172,13 +172,18 @@ func TestTheApplicationsOwnAuthentication(t *testing.T) {
 	var log syncBuffer
 	c := start(t, hookline.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}, api.Options{
 		Authenticate: func(r *http.Request) (hookline.Actor, error) {
-			verdict := map[string]error{"member": hookline.ErrForbidden, "broken": errors.New("table users is missing")}[r.Header.Get("User")]
+			verdict := map[string]error{
+				"member": hookline.ErrForbidden, "broken": errors.New("table users is missing"), "cut off": fmt.Errorf("dial db.internal: %w", hookline.ErrUnavailable),
+			}[r.Header.Get("User")]
 			return hookline.Actor{Role: hookline.RoleAdmin, Scope: "acme",
 				Authorize: func(context.Context, hookline.Querier, string, hookline.Action) error { return verdict }}, nil
 		},
 	})
 	c.do("GET "+acme+"/events", "", "User", "owner").want(200)
 	c.do("GET "+acme+"/events", "", "User", "member").want(403)
+	if outage := c.do("GET "+acme+"/events", "", "User", "cut off").want(503); strings.Contains(outage.body, "db.internal") {
+		t.Errorf("an outage shows its cause: %s", outage.body)
+	}
 	if failed := c.do("GET "+acme+"/events", "", "User", "broken").want(500); strings.Contains(failed.body, "users") || !strings.Contains(log.String(), "users") {
 		t.Errorf("the cause belongs in the log alone: %s, %s", failed.body, log.String())
 	}

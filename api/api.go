@@ -137,14 +137,14 @@ func (s *server) bearer(r *http.Request) (hookline.Actor, error) {
 }
 
 func (s *server) healthRoutes() {
-	ok := func(w http.ResponseWriter, _ *http.Request, _ *hookline.Engine) error {
-		s.send(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
-		return nil
-	}
+	ok := []byte(`{"status":"ok"}` + "\n")
 	s.raw(endpoint{
 		route: "GET /healthz", id: "getHealth", tag: tagNode, needs: noKey, summary: "Check that the node runs",
 		about: "Answers 200 for as long as the process serves requests, even without its database.",
-	}, answers[health](s, http.StatusOK), ok)
+	}, answers[health](s, http.StatusOK), func(w http.ResponseWriter, _ *http.Request, _ *hookline.Engine) error {
+		s.send(w, http.StatusOK, ok)
+		return nil
+	})
 	s.raw(endpoint{
 		route: "GET /readyz", id: "getReadiness", tag: tagNode, needs: noKey, summary: "Check that the node can work",
 		about: "Answers 503 while the node is stopping or cannot reach its database.",
@@ -154,7 +154,8 @@ func (s *server) healthRoutes() {
 		if s.engine.Ready(ctx) != nil {
 			return newProblem(http.StatusServiceUnavailable, "", "the node is stopping or cannot reach its database")
 		}
-		return ok(w, r, nil)
+		s.send(w, http.StatusOK, ok)
+		return nil
 	})
 	s.raw(endpoint{
 		route: "GET /metrics", id: "getMetrics", tag: tagNode, needs: hookline.ActionOperate, summary: "Scrape metrics",

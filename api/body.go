@@ -73,6 +73,9 @@ func (b *body) text() []byte {
 	return bytes.TrimRight(text, " \t\r\n")
 }
 
+// reuse returns the memory, emptied, for the answer.
+func (b *body) reuse() []byte { return (*b.buffer)[:0] }
+
 func (b *body) release() {
 	size := len(*b.buffer)
 	if size > freeBytes {

@@ -95,7 +95,7 @@ func BenchmarkPublishBody(b *testing.B) {
 			}
 			defer body.release()
 			_, err = parseEvent(body.text(), (*rawjson.Scanner).LastObject)
-			appendEvent((*body.buffer)[:0], &published)
+			appendEvent(body.reuse(), &published)
 			return err
 		},
 		"encoding-json": func(r *http.Request) error {

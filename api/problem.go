@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -52,9 +53,7 @@ func (p *problem) headers() http.Header {
 
 func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	p := s.explain(r, err)
-	for name, values := range p.headers() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), p.headers())
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
 	_ = encode(w, p)

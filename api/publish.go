@@ -87,7 +87,7 @@ func (s *server) publish(w http.ResponseWriter, r *http.Request, engine *hooklin
 		}
 		return err
 	}
-	s.send(w, publishedStatus(published.Repeat), append(appendEvent((*body.buffer)[:0], &published), '\n'))
+	s.send(w, publishedStatus(published.Repeat), append(appendEvent(body.reuse(), &published), '\n'))
 	return nil
 }
 
@@ -112,7 +112,8 @@ func (s *server) publishBatch(w http.ResponseWriter, r *http.Request, engine *ho
 	if err != nil {
 		return err
 	}
-	answer, repeat := append((*body.buffer)[:0], `{"events":[`...), true
+	answer, repeat := body.reuse(), true
+	answer = append(answer, `{"events":[`...)
 	for i := range published {
 		answer, repeat = append(appendEvent(answer, &published[i]), ','), repeat && published[i].Repeat
 	}

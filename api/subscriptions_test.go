@@ -116,7 +116,7 @@ func TestVerifyTestAndRotate(t *testing.T) {
 	c.do("POST "+sub+"/verify", "{}").want(200, "subscription.status", "active")
 
 	const data = `{"n": 1e999,"s":"<\ud800>"}`
-	for body, signatures := range map[string]int{"": 1, " \n": 1, "{}": 1, `{"grace_seconds":null}`: 1, `{"grace_seconds":604800}`: 2} {
+	for body, signatures := range map[string]int{"": 1, "\ufeff\r\n": 1, "{}": 1, `{"grace_seconds":null}`: 1, `{"grace_seconds":604800}`: 2} {
 		if secret := c.do("POST "+sub+"/rotate-secret", body).want(200).at("secret"); secret == made.at("secret") || secret == absent {
 			t.Errorf("the new secret is %s", secret)
 		}

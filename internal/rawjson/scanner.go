@@ -132,12 +132,12 @@ func HasLoneSurrogate(data []byte) bool {
 		if i < 0 {
 			return false
 		}
-		first := escapedUnit(data[i:])
-		if !utf16.IsSurrogate(first) {
+		switch first := escapedUnit(data[i:]); {
+		case !utf16.IsSurrogate(first):
 			data = data[i+2:]
-		} else if utf16.DecodeRune(first, escapedUnit(data[i+6:])) == unicode.ReplacementChar {
+		case utf16.DecodeRune(first, escapedUnit(data[i+6:])) == unicode.ReplacementChar:
 			return true
-		} else {
+		default:
 			data = data[i+12:]
 		}
 	}
