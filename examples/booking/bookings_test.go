@@ -105,7 +105,7 @@ func TestBookingsWorkWithWebhooksOff(t *testing.T) {
 		early := s.book(24)
 		before := len(s.events(hookline.EventFilter{}))
 		s.restart(webhookConfig(false))
-		s.move(early, 48)
+		s.move(early, 36)
 		s.book(24)
 		s.restart(webhookConfig(true))
 		events, waiting := s.events(hookline.EventFilter{}), s.events(hookline.EventFilter{State: hookline.EventScheduled})

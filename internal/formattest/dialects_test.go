@@ -90,7 +90,7 @@ func (db *database) exec(t *testing.T, script string) {
 
 func (db *database) texts(t *testing.T, query string) (texts []string) {
 	t.Helper()
-	rows, err := db.sql.QueryContext(t.Context(), query) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+	rows, err := db.sql.QueryContext(t.Context(), query) //nolint:rowserrcheck // EachRow checks it
 	must(t, err)
 	must(t, store.EachRow(rows, func(row store.Row) error {
 		texts = append(texts, "")

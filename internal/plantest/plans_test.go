@@ -40,7 +40,7 @@ func TestNoStatementScansEventsOrDeliveries(t *testing.T) {
 			checkPlans(t, seen.statements, sqlitePlanner(db))
 			return
 		}
-		// A connection keeps its plans until the next ANALYZE, however the tables grow meanwhile.
+		// A connection keeps its plans until the statistics change, however the tables grow meanwhile.
 		for _, stage := range []struct{ name, setUp string }{
 			{"without statistics", `SELECT`}, {"analysed small", `ANALYZE`}, {"analysed large", multiply + `ANALYZE`},
 		} {
