@@ -92,15 +92,15 @@ func TestRoles(t *testing.T) {
 					is(t, err, otherwise)
 				}
 			}
+			expect(c.may["operate"], hookline.ErrForbidden,
+				errOf(e.CreateKey(s.ctx, hookline.RoleOperator, "")), errOf(e.ListKeys(s.ctx, firstPage)), e.RevokeKey(s.ctx, key.ID),
+				errOf(e.FirstKey(s.ctx)), errOf(e.CreateLink(s.ctx, "")), errOf(e.GetReplay(s.ctx, "", ids.replay)),
+				errOf(e.ListAllSubscriptions(s.ctx, hookline.SubscriptionFilter{}, firstPage)), errOf(e.ReplayAll(s.ctx, s.Now(), time.Time{})))
 			for _, calls := range []map[hookline.Action][]error{byID(s.ctx, e, s.name, ids), inScope(s.ctx, e, s.name, ids)} {
 				for action, errs := range calls {
 					expect(c.may[action], c.otherwise, append(errs, e.Can(s.ctx, s.name, action))...)
 				}
 			}
-			expect(c.may["operate"], hookline.ErrForbidden,
-				errOf(e.CreateKey(s.ctx, hookline.RoleOperator, "")), errOf(e.ListKeys(s.ctx, firstPage)), e.RevokeKey(s.ctx, key.ID),
-				errOf(e.FirstKey(s.ctx)), errOf(e.CreateLink(s.ctx, "")), errOf(e.GetReplay(s.ctx, "", ids.replay)),
-				errOf(e.ListAllSubscriptions(s.ctx, hookline.SubscriptionFilter{}, firstPage)), errOf(e.ReplayAll(s.ctx, s.Now(), time.Time{})))
 			equal(t, e.Can(s.ctx, hookline.SystemScope, hookline.ActionRead) == nil, c.may["operate"])
 		})
 	}

@@ -31,7 +31,7 @@ func TestScheduling(t *testing.T) {
 				t.Errorf("sent at %v, and due at %v", at, e.DeliverAt)
 			}
 		})
-		n.rule("a past time is now", func(t *testing.T, s *scope) {
+		n.rule("a past time is now", func(_ *testing.T, s *scope) {
 			s.subscribe().gotOnly(s.publish(s.later(-40*day, "a", "")))
 		})
 		n.rule("cancelling", func(t *testing.T, s *scope) {
@@ -133,6 +133,12 @@ func TestErasing(t *testing.T) {
 			s.awaitPurge(s.name)
 			theirs.gotOnly()
 			s.subscribe().gotOnly()
+		})
+		n.rule("a scope with a replay", func(_ *testing.T, s *scope) {
+			s.subscribe().replay(longAgo)
+			check(s.EraseScope(s.ctx, s.name))
+			n.clock.Advance(time.Hour)
+			s.awaitPurge(s.name)
 		})
 	})
 }

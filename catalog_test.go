@@ -30,6 +30,8 @@ func withType(eventType string) func(*hookline.Config) {
 func TestCatalogue(t *testing.T) {
 	n := onSQLite(t, hookline.Config{Catalog: bookings()})
 	n.rule("is the law", func(t *testing.T, s *scope) {
+		equal(t, s.Catalog(s.name), bookings())
+		equal(t, len(s.Catalog(hookline.SystemScope).Events), 2)
 		blames(t, errOf(s.Publish(s.ctx, s.name, event("booking.craeted", `{}`))), "type", "booking.craeted")
 		blames(t, errOf(s.Publish(s.ctx, s.name, event("booking.moved", `{}`))), "data", "bookingId")
 		blames(t, errOf(s.create(hookline.Settings{URL: unusedURL, Events: []string{"invoice.*"}}, nil)), "events", "invoice.*")

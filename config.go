@@ -22,7 +22,7 @@ import (
 	"github.com/hookline/hookline/signature"
 )
 
-// Never, as [Config.DisableAfter], turns auto-disabling off.
+// Never is the [Config.DisableAfter] that turns auto-disabling off.
 const Never time.Duration = -1
 
 // Verification is how a new URL shows that its owner wants the traffic.

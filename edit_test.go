@@ -87,7 +87,7 @@ func TestSkipping(t *testing.T) {
 				h.await(e, hookline.DeliveryDelivered)
 			})
 		}
-		n.rule("dropping one type keeps the others, with no node sending", func(t *testing.T, s *scope) {
+		n.rule("dropping one type keeps the others, with no node sending", func(_ *testing.T, s *scope) {
 			n.restart(noSending)
 			h := s.subscribe("booking.*", "invoice.*")
 			kept, dropped := s.emit(), s.publish(event("invoice.paid", `{}`))

@@ -237,7 +237,7 @@ func (s *scope) publish(e hookline.NewEvent) hookline.Event { return must(s.Publ
 func (s *scope) emit() hookline.Event { return s.publish(about("")) }
 
 func (s *scope) emitMany(n int) {
-	for batch := range slices.Chunk(slices.Repeat([]hookline.NewEvent{about("")}, n), 500) {
+	for batch := range slices.Chunk(slices.Repeat([]hookline.NewEvent{about("")}, n), 100) {
 		must(s.PublishBatch(s.ctx, s.name, batch))
 	}
 }
@@ -278,10 +278,9 @@ func (h *hook) editAs(e *hookline.Engine, change func(*hookline.Subscription)) (
 	return e.UpdateSubscription(h.s.ctx, h.s.name, h.id, func(s *hookline.Subscription) error { change(s); return nil })
 }
 
-func (h *hook) awaitStatus(status hookline.Status) (s hookline.Subscription) {
+func (h *hook) awaitStatus(status hookline.Status) {
 	h.s.t.Helper()
-	hooklinetest.Eventually(h.s.t, "the subscription to be "+string(status), func() bool { s = h.get(); return s.Status == status })
-	return s
+	hooklinetest.Eventually(h.s.t, "the subscription to be "+string(status), func() bool { return h.get().Status == status })
 }
 
 // delivery returns what an event owes the subscription, with its attempts, or the zero value.

@@ -175,7 +175,7 @@ func TestReportedReceiverFaults(t *testing.T) {
 		h.pause()
 		equal(t, len(h.Requests()), 3)
 	})
-	n.rule("Retry-After ignored", func(t *testing.T, s *scope) {
+	n.rule("Retry-After ignored", func(_ *testing.T, s *scope) {
 		h := s.subscribe()
 		for value, want := range map[string][2]time.Duration{
 			"480": {8 * time.Minute, 8 * time.Minute}, "99999999999": {6 * time.Hour, 6 * time.Hour},
@@ -194,7 +194,7 @@ func TestReportedReceiverFaults(t *testing.T) {
 		listener, hosts := must(net.Listen("tcp", "127.0.0.1:0")), &changingHosts{}
 		host := strings.Replace(listener.Addr().String(), "127.0.0.1", "app", 1)
 		hosts.Store(&hooklinetest.Hosts{})
-		n.restart(func(c *hookline.Config) { c.Timeout, c.Resolver, c.PrivateTargets = 2*time.Second, hosts, host })
+		n.restart(func(c *hookline.Config) { c.Timeout, c.Resolver, c.PrivateTargets = 4*time.Second, hosts, host })
 		h := s.attach(&hooklinetest.Receiver{URL: "http://" + host}, hookline.Settings{}, nil)
 		server := &httptest.Server{Config: &http.Server{Handler: h}}
 		e := s.emit()
@@ -213,7 +213,7 @@ func TestReportedReceiverFaults(t *testing.T) {
 		equal(t, errorsOf(h.await(e, hookline.DeliveryDelivered)), []hookline.ErrorCode{"dns", "connection", "connection", "timeout", ""})
 	})
 	n.rule("huge response causes endless retries", func(t *testing.T, s *scope) {
-		n.restart(func(c *hookline.Config) { c.Timeout = 2 * time.Second })
+		n.restart(func(c *hookline.Config) { c.Timeout = 4 * time.Second })
 		h, cutOff := s.subscribe(), make(chan error, 1)
 		h.Handle(func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(500)

@@ -46,6 +46,7 @@ func TestRetention(t *testing.T) {
 			equal(t, len(h.Requests()), 1)
 			n.clock.Advance(31 * day)
 			equal(t, len(s.notices()), 0)
+			s.awaitPurge(string(hookline.NoticeExpired))
 		})
 		n.rule("a batch that waits for a lock is put off with one warning", func(t *testing.T, s *scope) {
 			s.publish(event("a", `{"a":"put-off"}`))
@@ -75,7 +76,9 @@ func TestSlowPurge(t *testing.T) {
 			return dump(n.pool, "pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'") != ""
 		})
 		s.subscribe().gotOnly()
-		hooklinetest.Eventually(t, "the warning", func() bool { return strings.Contains(n.log.String(), "webhook_cleanup_deferred phase=events code=timeout") })
+		hooklinetest.Eventually(t, "the warning", func() bool {
+			return strings.Contains(n.log.String(), "webhook_cleanup_deferred phase=events code=timeout")
+		})
 	})
 }
 

@@ -84,7 +84,7 @@ func TestShutdown(t *testing.T) {
 			hooklinetest.Eventually(t, "the node to be leaving", func() bool { return dump(n.pool, n.table("nodes")+" WHERE role = 'leaving'") != "" })
 			stillWaiting(t, done)
 			release()
-			<-done
+			check(<-done)
 			equal(t, errorsOf(h.delivery(running)), []hookline.ErrorCode{""})
 			equal(t, h.delivery(queued).AttemptCount, 0)
 			is(t, s.Ready(s.ctx), hookline.ErrUnavailable)

@@ -2,6 +2,7 @@ package hookline
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -53,7 +54,7 @@ type Settings struct {
 	Events []string `json:"events"`
 	// Filters must all match an event's data.
 	Filters Filters `json:"filters"`
-	// Template is Mustache over the event's data, and replaces the whole body.
+	// Template renders the event's data, as in {"text":"{{note}}"}, and replaces the whole body.
 	Template string `json:"template"`
 	// Format is fixed at creation. It defaults to [Config.Format].
 	Format signature.Format `json:"format"`
@@ -111,9 +112,7 @@ func showSubscription(row *store.Subscription) (Subscription, store.ID) {
 	if s.Signing != SignHMAC {
 		s.PublicKey = in.PublicKey
 	}
-	for field, values := range in.Filters {
-		s.Filters[field] = values
-	}
+	maps.Copy(s.Filters, in.Filters)
 	for _, name := range in.HeaderNames {
 		s.Headers[name] = Mask
 	}

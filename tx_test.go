@@ -130,7 +130,7 @@ func TestOpenTransactions(t *testing.T) {
 		check(tx.rollback())
 		h.gotOnly(held, other)
 	})
-	n.rule("an erasure that is not committed holds up nothing", func(t *testing.T, s *scope) {
+	n.rule("an erasure that is not committed holds up nothing", func(_ *testing.T, s *scope) {
 		h, tx := s.subscribe(), s.begin()
 		e := s.publish(about("user/1"))
 		check(s.EraseTx(s.ctx, tx.tx, s.name, "user/1"))
