@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -93,10 +94,11 @@ func (b *browser) follow(text string) int {
 	return b.leave(chromedp.Click(labelled(text)))
 }
 
+// enter pastes text over what a field holds.
 func (b *browser) enter(field, text string) {
 	b.t.Helper()
-	result(b, chromedp.Evaluate[bool](fmt.Sprintf(`!(document.querySelector(%q).value = "")`, field)))
-	result(b, chromedp.SendKeys(chromedp.CSS(field), text))
+	result(b, chromedp.Evaluate[bool](fmt.Sprintf(`(field => (field.focus(), field.select(), true))(document.querySelector(%q))`, field)))
+	must(chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text}))
 }
 
 func (b *browser) text(selector string) string {
@@ -143,7 +145,8 @@ func TestACustomersStory(t *testing.T) {
 	b.sees("not JSON")
 	result(b, chromedp.KeyEvent("}"))
 	b.sees(`"at": "Harbour Room"`)
-	b.leave(chromedp.SendKeys(chromedp.CSS("#description"), "Front desk"+kb.Enter))
+	b.enter("#description", "Front desk")
+	b.leave(chromedp.KeyEvent(kb.Enter))
 	first := b.text("#secret")
 	b.click("Copy")
 	b.sees("Copied")
@@ -215,6 +218,7 @@ func TestACustomersStory(t *testing.T) {
 	result(b, chromedp.Click(chromedp.CSS(`[value="*"]`)))
 	b.follow("Preview")
 	b.sees(`"b_1042"`)
-	b.leave(chromedp.SendKeys(chromedp.CSS("#url"), receiver.URL+kb.Enter))
+	b.enter("#url", receiver.URL)
+	b.leave(chromedp.KeyEvent(kb.Enter))
 	b.sees("Subscription added")
 }

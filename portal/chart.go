@@ -89,7 +89,7 @@ func line(points []string) string {
 // roundUp returns a round top for an axis that must reach n.
 func roundUp[N int | int64](n N) N {
 	for scale := N(1); ; scale *= 10 {
-		for _, round := range []N{2, 4, 6, 8, 10} {
+		for _, round := range []N{2, 3, 4, 5, 6, 8, 10, 12, 15} {
 			if n <= round*scale {
 				return round * scale
 			}

@@ -16,8 +16,8 @@ func TestParseTime(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"10 Mar 2027, 13:30:00 UTC": {"2h", "2 Hours ago", "-120m", " 120 mins\r\n", "last 2 hours", "2027-03-10T13:30:00Z", "2027-03-10t14:30:00.000+01:00",
 			"2027-03-10 13:30", "2027-03-10T13:30", "2027-03-10 08:30:00 -0500", "2027-03-10 13:30:00+00", "10 Mar 2027, 13:30:00 UTC",
-			"march 10, 2027 1:30 pm", "Wed, 10 Mar 2027 13:30:00 GMT", "1804685400"},
-		"9 Mar 2027, 00:00:00 UTC": {"Yesterday", "2027-3-9", "2027/03/09", "9 March 2027"},
+			"march 10, 2027 1:30 pm", "Wed, 10 Mar 2027 13:30:00 GMT", "10 Mar 2027, 1:30pm", "1804685400"},
+		"9 Mar 2027, 00:00:00 UTC": {"Yesterday", "2027-3-9", "2027/03/09", "9 March 2027", "9 Mar 2027, 12am"},
 		"3 Mar 2027, 15:30:00 UTC": {"7d", "a week ago", "last week"},
 	} {
 		for _, text := range spellings {

@@ -30,9 +30,6 @@ const address = new URL(document.body.dataset.address ?? location.href, location
 address.searchParams.delete("done");
 if (document.body.dataset.address || address.href !== location.href) history.replaceState(null, "", address);
 
-// On a phone the navigation scrolls sideways.
-for (const link of all(".side [aria-current]")) link.parentElement.scrollLeft = link.offsetLeft - innerWidth / 3;
-
 on("click", "[data-copy]", async (button) => {
   const source = button.parentElement.querySelector("[data-text]");
   const label = button.querySelector("span");
