@@ -117,11 +117,12 @@ func (k *keeper) serve(ctx context.Context) (err error) {
 	return nil
 }
 
-// beat renews the lease and moves towards an even split of the shards. It returns when to beat again.
+// beat renews the lease and moves as few shards as make the split even. It returns when to beat again.
 func (k *keeper) beat(t *term) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, beatTimeout)
 	defer cancel()
-	var wanted, held []int
+	var held []int
+	var quota int
 	var successor bool
 	err := k.DB.Write(ctx, time.Second, func(tx store.Tx) error {
 		var renewed []store.ID
@@ -140,9 +141,8 @@ func (k *keeper) beat(t *term) (time.Duration, error) {
 			tx.Defer(store.Release(t.node, shard, rest))
 		}
 		nodes = slices.DeleteFunc(nodes, func(n store.Node) bool { return n.Role != store.NodeSending })
-		wanted, successor = portion(nodes, t.node), len(nodes) > 0
-		missing := slices.DeleteFunc(slices.Clone(wanted), func(shard int) bool { return slices.Contains(k.held, shard) })
-		return store.Acquire(ctx, tx, &held, t.node, missing)
+		quota, successor = portion(nodes, t.node), len(nodes) > 0
+		return store.Acquire(ctx, tx, &held, t.node, quota-len(k.held))
 	})
 	if err != nil {
 		return leaseRetry, err
@@ -151,17 +151,16 @@ func (k *keeper) beat(t *term) (time.Duration, error) {
 	if len(k.drained) > 0 {
 		k.news.add(news{Nodes: true})
 	}
-	for _, shard := range held {
-		if shards[shard] = draining; slices.Contains(wanted, shard) {
+	for i, shard := range held {
+		if shards[shard] = draining; i < quota {
 			shards[shard] = sending
 		}
 	}
 	k.held, k.drained = held, k.assign(t, shards, successor)
-	slices.Sort(held)
 	switch {
 	case len(k.drained) > 0:
 		return 0, nil
-	case !slices.Equal(held, wanted):
+	case len(held) != quota:
 		return handover, nil
 	}
 	if err := k.Clock.Sync(ctx, k.DB); err != nil {
@@ -176,12 +175,11 @@ func (k *keeper) assign(t *term, shards holdings, successor bool) drained {
 	return <-answer
 }
 
-// portion returns the shards that fall to a node, in order. Every node works out the same split.
-func portion(senders []store.Node, node store.ID) (shards []int) {
-	if i := slices.IndexFunc(senders, func(n store.Node) bool { return n.ID == node }); i >= 0 {
-		for shard := i; shard < store.Shards; shard += len(senders) {
-			shards = append(shards, shard)
-		}
+// portion returns how many shards fall to a node. Every node works out the same split.
+func portion(senders []store.Node, node store.ID) int {
+	i := slices.IndexFunc(senders, func(n store.Node) bool { return n.ID == node })
+	if i < 0 {
+		return 0
 	}
-	return shards
+	return (store.Shards + len(senders) - 1 - i) / len(senders)
 }

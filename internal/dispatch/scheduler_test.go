@@ -241,16 +241,15 @@ func TestPortionsCoverEveryShardOnceAndEvenly(t *testing.T) {
 		for i := range senders {
 			senders[i].ID = store.ID{byte(i)}
 		}
-		all := portion(senders, store.MaxID())
+		total := portion(senders, store.MaxID())
 		for _, n := range senders {
 			shards := portion(senders, n.ID)
-			if len(shards) > store.Shards/len(senders)+1 {
-				t.Fatalf("one of %d senders gets %d shards", len(senders), len(shards))
+			if total += shards; shards > store.Shards/len(senders)+1 {
+				t.Fatalf("one of %d senders gets %d shards", len(senders), shards)
 			}
-			all = append(all, shards...)
 		}
-		if slices.Sort(all); len(all) != store.Shards || len(slices.Compact(all)) != store.Shards {
-			t.Fatalf("the nodes get %v", all)
+		if total != store.Shards {
+			t.Fatalf("the nodes get %d shards", total)
 		}
 	})
 }

@@ -60,21 +60,17 @@ func LiveNodes(ctx context.Context, c Conn) ([]Node, error) {
 			FROM hookline.nodes n WHERE n.expires_at > hookline.now() ORDER BY n.id`))
 }
 
-func shardColumn(shards []int) Column {
-	return column("number", shards, func(shard int) int64 { return int64(shard) })
-}
-
-// Acquire takes those of the shards that no live node holds; held gets all that the node then has.
-func Acquire(ctx context.Context, tx Tx, held *[]int, node ID, shards []int) error {
-	const free = `s.shard = batch.number AND s.free_at <= hookline.now()
+// Acquire takes up to n shards that no live node holds; held gets all that the node then has, in order.
+func Acquire(ctx context.Context, tx Tx, held *[]int, node ID, n int) error {
+	const free = `s.free_at <= hookline.now()
 		AND NOT EXISTS (SELECT 1 FROM hookline.nodes n WHERE n.id = s.node AND n.expires_at > hookline.now())`
 	// The rows are locked first, so that the update sees the node of whoever took one just before.
-	// A held one is not, or two nodes that swap shards would wait for each other.
-	locked, err := list(ctx, tx, scalar[int], bulk(`SELECT s.shard FROM hookline.shards s, batch WHERE `+free+` FOR UPDATE SKIP LOCKED`, shardColumn(shards)))
+	locked, err := list(ctx, tx, scalar[int64], statement(`SELECT s.shard FROM hookline.shards s WHERE `+free+`
+		ORDER BY s.shard LIMIT $1 FOR UPDATE SKIP LOCKED`, max(n, 0)))
 	tx.Defer(
-		bulk(`UPDATE hookline.shards AS s SET node = batch.node FROM batch WHERE `+free,
-			shardColumn(locked), column("node", locked, func(int) ID { return node })),
-		into(held, scalar, statement(`SELECT shard FROM hookline.shards WHERE node = $1`, node)))
+		bulk(`UPDATE hookline.shards AS s SET node = batch.node FROM batch WHERE s.shard = batch.number AND `+free,
+			column("number", locked, itself), column("node", locked, func(int64) ID { return node })),
+		into(held, scalar, statement(`SELECT shard FROM hookline.shards WHERE node = $1 ORDER BY shard`, node)))
 	return err
 }
 
