@@ -35,7 +35,7 @@ func ListErasures(ctx context.Context, c Conn, limit int) ([]Erasure, error) {
 }
 
 // PurgeErased deletes up to limit events that an erasure hides, and the erasure
-// with the last of them. It returns how many events it deleted.
+// with the last of them. It returns how many rows that was.
 func PurgeErased(ctx context.Context, tx Tx, x Erasure, limit int) (int, error) {
 	hidden := `e.scope == $1 AND $2 = '' AND e.id < $3 ORDER BY e.scope, e.id`
 	if x.Subject != "" {
@@ -45,8 +45,11 @@ func PurgeErased(ctx context.Context, tx Tx, x Erasure, limit int) (int, error) 
 	if err != nil {
 		return 0, err
 	}
-	return len(events), tx.Run(ctx, deleteDeliveriesOf(events, ""), deleteEvents(events), statement(`DELETE FROM hookline.erasures WHERE scope = $1 AND subject = $2 AND id = $3
-		AND (SELECT 1 FROM hookline.events e WHERE `+hidden+` LIMIT 1) IS NULL`, x.Scope, x.Subject, x.ID))
+	var ended []int
+	err = tx.Run(ctx, deleteDeliveriesOf(events, ""), deleteEvents(events),
+		into(&ended, scalar, statement(`DELETE FROM hookline.erasures WHERE scope = $1 AND subject = $2 AND id = $3
+			AND (SELECT 1 FROM hookline.events e WHERE `+hidden+` LIMIT 1) IS NULL RETURNING 1`, x.Scope, x.Subject, x.ID)))
+	return len(events) + len(ended), err
 }
 
 // An event in another state is routed before it can expire.

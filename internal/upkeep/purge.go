@@ -63,7 +63,7 @@ func (u *Upkeep) batch(ctx context.Context, phase string, work func(context.Cont
 	})
 	if took := time.Since(began); err != nil || took > 2*purgeTarget {
 		u.purgeSize = max(minPurge, u.purgeSize/2)
-	} else if took < purgeTarget && deleted == u.purgeSize {
+	} else if took < purgeTarget && deleted >= u.purgeSize {
 		u.purgeSize = min(maxPurge, u.purgeSize*2)
 	}
 	switch {
@@ -84,7 +84,7 @@ func (u *Upkeep) purgeErased(ctx context.Context) (int, error) {
 	return u.batch(ctx, "erasures", func(ctx context.Context, tx store.Tx, size int) (deleted int, err error) {
 		for _, x := range erasures {
 			n, err := store.PurgeErased(ctx, tx, x, size-deleted)
-			if deleted += max(n, 1); err != nil || deleted >= size {
+			if deleted += n; err != nil || deleted >= size {
 				return deleted, err
 			}
 		}
