@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -53,17 +55,22 @@ func tmpfs(t *testing.T, size int64) (string, disk) {
 
 // fileSizeLimit makes every write to a file fail in the processes. Unlike a full tmpfs, it also
 // stops SQLite from reusing the room in its log, so that even a short fault is felt.
-func fileSizeLimit(pids func() []int) disk {
+func fileSizeLimit(t *testing.T, pids func() []int) disk {
+	prlimit := testenv.Need(t, "prlimit")
 	var limited []int
-	set := func(size func(unix.Rlimit) uint64) (failures error) {
+	set := func(size string) (failures error) {
 		for _, pid := range limited {
-			var limit unix.Rlimit
-			err := unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &limit)
-			if limit.Cur = size(limit); err == nil {
-				err = unix.Prlimit(pid, unix.RLIMIT_FSIZE, &limit, nil)
+			proc := fmt.Sprint("/proc/", pid)
+			var owner unix.Stat_t
+			if unix.Stat(proc, &owner) != nil {
+				continue // It has ended meanwhile.
 			}
-			if !errors.Is(err, unix.ESRCH) { // It has ended meanwhile.
-				failures = errors.Join(failures, err)
+			cmd := exec.Command(prlimit, fmt.Sprint("--pid=", pid), "--fsize="+size+":")
+			if os.Geteuid() == 0 { // In a container, root may change only its own user's limits.
+				cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}
+			}
+			if output, err := cmd.CombinedOutput(); err != nil && unix.Stat(proc, &owner) == nil {
+				failures = errors.Join(failures, fmt.Errorf("%w: %s", err, output))
 			}
 		}
 		return failures
@@ -71,12 +78,16 @@ func fileSizeLimit(pids func() []int) disk {
 	return disk{
 		method: "RLIMIT_FSIZE",
 		fill: func() error {
-			if limited = pids(); len(limited) == 0 {
+			// A try that failed may have limited some already.
+			if limited = append(limited, pids()...); len(limited) == 0 {
 				return errors.New("no process is running")
 			}
-			return set(func(unix.Rlimit) uint64 { return 0 })
+			return set("0")
 		},
-		free: func() error { return set(func(limit unix.Rlimit) uint64 { return limit.Max }) },
+		free: func() error {
+			defer func() { limited = nil }()
+			return set("unlimited")
+		},
 	}
 }
 

@@ -12,9 +12,9 @@ import (
 )
 
 // longFreezeEvery keeps the fault that costs most time rare, and out of the short run.
-const longFreezeEvery = 50
+const longFreezeEvery = 60
 
-// injector deals faults from a shuffled deck, so that any ten in a row from the start hold every kind.
+// injector deals faults from a shuffled deck, so that even a short run has every kind but the long freeze.
 func (s *suite) injector() func(*rand.Rand) {
 	deck := []Kind{Kill, Stop, Freeze, FullDisk, Reset, Stall, Trickle, Flood, Crash, Cut}
 	if s.cluster == nil {
@@ -35,6 +35,9 @@ func (s *suite) injector() func(*rand.Rand) {
 		return deck[n%len(deck)]
 	}
 	return func(random *rand.Rand) {
+		if s.started.Load() >= int64(s.faults) && random.IntN(4) != 0 {
+			return // Only the load is left to finish, so faults thin out.
+		}
 		s.inject(deal(), random, between(random, 300*time.Millisecond, 1800*time.Millisecond))
 	}
 }
@@ -84,6 +87,8 @@ func (s *suite) upsetNode(kind Kind, n *servetest.Node, lasts time.Duration) {
 		s.record(kind, began)
 	case LongFreeze:
 		lasts += dispatch.Lease + time.Second
+		s.longFrozen.Store(n, true)
+		defer s.longFrozen.Delete(n)
 		fallthrough
 	default:
 		s.must("freeze", n.Freeze())

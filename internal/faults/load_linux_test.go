@@ -18,6 +18,7 @@ const (
 	bulkScopes, fanOut = 4, 10
 	bulkGap            = 50 * time.Millisecond
 	unlimited          = 1_000_000
+	bulkConcurrency    = 32
 
 	mixedScope   = "mixed"   // every other way to publish
 	limitedScope = "limited" // bursts that press on a subscription's limits
@@ -31,9 +32,9 @@ func (s *suite) subscribeAll() {
 	n := s.nodes[0]
 	fill := func(scope string, count int) {
 		for range count - 1 {
-			s.subscribe(n, scope, 0, unlimited)
+			s.subscribe(n, scope, bulkConcurrency, unlimited)
 		}
-		s.edited = append(s.edited, s.subscribe(n, scope, 0, unlimited))
+		s.edited = append(s.edited, s.subscribe(n, scope, bulkConcurrency, unlimited))
 	}
 	for i := range bulkScopes {
 		fill(bulkScope(i), fanOut)
@@ -52,6 +53,8 @@ func (s *suite) receive(x exchange) {
 		x.answer(http.StatusInternalServerError)
 	case sick != nil:
 		(*sick)(x)
+	case scope == mixedScope: // so that edits meet running attempts
+		x.answerAfter(100*time.Millisecond, http.StatusOK)
 	case scope == limitedScope:
 		x.answerAfter(20*time.Millisecond, http.StatusOK)
 	default:
@@ -59,10 +62,13 @@ func (s *suite) receive(x exchange) {
 	}
 }
 
-// anyNode passes over nodes that are down, as a load balancer would.
+// anyNode passes over nodes that are down or long frozen, as a load balancer would.
 func (s *suite) anyNode(random *rand.Rand) caller {
 	order := random.Perm(len(s.nodes))
-	up := slices.IndexFunc(order, func(i int) bool { return s.nodes[i].URL() != "" })
+	up := slices.IndexFunc(order, func(i int) bool {
+		_, frozen := s.longFrozen.Load(s.nodes[i])
+		return s.nodes[i].URL() != "" && !frozen
+	})
 	return s.on(s.nodes[order[max(up, 0)]])
 }
 

@@ -27,8 +27,10 @@ func TestSuiteCatchesPlantedBugs(t *testing.T) {
 		{"one attempt too many at once", "dispatch/lane.go", "l.running >= l.endpoint", "l.running > l.endpoint", Concurrency},
 	} {
 		t.Run(bug.name, func(t *testing.T) {
+			t.Parallel()
+			planted := plant(t, bug.file, bug.right, bug.wrong)
 			s := newSuite(t, onSQLite)
-			s.binary = plant(t, bug.file, bug.right, bug.wrong)
+			s.binary = planted
 			s.run()
 			if cases := s.judge().Broken[bug.breaks]; len(cases) == 0 {
 				t.Errorf("the rule %q held", bug.breaks)

@@ -41,11 +41,12 @@ type suite struct {
 	app     *hookline.Engine // nil on PostgreSQL
 	disk    disk
 
-	edited  []*Subscription
-	sick    []atomic.Pointer[func(exchange)] // by subscription
-	busy    sync.Map                         // a mutex for each thing that one fault at a time may have
-	owed    atomic.Int64                     // deliveries that are certain to be stored
-	started atomic.Int64                     // faults
+	edited     []*Subscription
+	sick       []atomic.Pointer[func(exchange)] // by subscription
+	busy       sync.Map                         // a mutex for each thing that one fault at a time may have
+	longFrozen sync.Map                         // a set of nodes
+	owed       atomic.Int64                     // deliveries that are certain to be stored
+	started    atomic.Int64                     // faults
 }
 
 func TestFaultSuite(t *testing.T) {
@@ -65,14 +66,14 @@ func newSuite(t *testing.T, way string) *suite {
 	s := &suite{seed: *seedFlag, faults: max(*faultsFlag, 1), deliveries: *deliveriesFlag}
 	if way == onSQLite {
 		s.rig = newRig(t, newDatabase(t, way), hurried)
-		s.app, s.disk = embed(t, s.db.file), fileSizeLimit(s.nodePIDs)
+		s.app, s.disk = embed(t, s.db.file), fileSizeLimit(t, s.nodePIDs)
 		return s
 	}
 	dir, disk := tmpfs(t, 512<<20+2048*int64(s.deliveries))
 	s.cluster = pgtest.Private(t, pgtest.Options{Dir: dir, Settings: []string{"max_wal_size=256MB"}})
 	db := postgresAt(t, way, s.cluster.URL())
 	if s.disk = disk; disk.fill == nil {
-		s.disk = fileSizeLimit(db.serverPIDs)
+		s.disk = fileSizeLimit(t, db.serverPIDs)
 	}
 	s.proxy = newProxy(t, db.url)
 	db.route(s.proxy.url)
