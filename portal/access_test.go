@@ -29,7 +29,7 @@ func furnish(t *testing.T, text string) furnished {
 		s.Description, s.Template, s.Filters = text, quoted, hookline.Filters{"source": hookline.Is(text)}
 		return nil
 	}))
-	event := f.publish("acme", text, `{"id":"1","source":`+quoted+`,`+quoted+`:1}`)
+	event := f.publish(text, `{"id":"1","source":`+quoted+`,`+quoted+`:1}`)
 	f.event, f.delivery = event.ID, f.await(event, hookline.DeliveryDelivered).ID
 	must(f.Publish(ctx, "acme", hookline.NewEvent{Type: "note.added", Subject: text, Data: []byte(`{}`), DeliverAt: f.Now().Add(30 * day)}))
 	f.replay = must(f.Replay(ctx, "acme", f.subscription.ID, f.Now().Add(-time.Hour))).ID

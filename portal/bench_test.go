@@ -29,13 +29,14 @@ func BenchmarkPages(b *testing.B) {
 		benchmarkPages(b, hooklinetest.SQLite(b), `unhex(printf('%012x70008000%012x', MS, TAIL))`)
 	})
 	b.Run("postgres", func(b *testing.B) {
-		benchmarkPages(b, enginetest.Postgres(b, pgtest.URL(b)), `(lpad(to_hex(MS), 12, '0') || '70008000' || lpad(to_hex(TAIL), 12, '0'))::uuid`)
+		benchmarkPages(b, enginetest.Postgres(b, pgtest.URL(b)), `(lpad(to_hex(MS), 12, '0') || '70008000' || lpad(to_hex(TAIL), 12, '0'))::uuid`,
+			store.Statement{SQL: "ANALYZE"})
 	})
 }
 
 // seed stores a day of deliveries, four fifths of them in acme. A fifth are pending, and every subscription
 // has some of those, which is the worst case for the overview. The SQL for an id takes its time and its last bytes.
-func seed(b *testing.B, db hookline.Database, idSQL string) {
+func seed(b *testing.B, db hookline.Database, idSQL string, afterwards []store.Statement) {
 	start, scopes := time.Now().Add(-day).UnixMilli(), *benchScopes
 	id := func(ms, tail string) string { return strings.NewReplacer("MS", ms, "TAIL", tail).Replace(idSQL) }
 	var statements []store.Statement
@@ -70,12 +71,12 @@ func seed(b *testing.B, db hookline.Database, idSQL string) {
 	fill(*benchDeliveries/5, 1, 3, `'scope' || `+other, other, fmt.Sprint("n / ", scopes))
 	statements = append(statements, store.Statement{SQL: fmt.Sprintf(`UPDATE hookline.events SET state = 'scheduled', due_at = %[1]d, deliver_at = %[1]d
 		WHERE id IN (SELECT id FROM hookline.events WHERE scope > 'scope' LIMIT %d)`, time.Now().Add(day).UnixMicro(), scopes)})
-	check(db.Write(b.Context(), store.LockWait, func(tx store.Tx) error { return tx.Run(b.Context(), statements...) }))
+	check(db.Write(b.Context(), store.LockWait, func(tx store.Tx) error { return tx.Run(b.Context(), append(statements, afterwards...)...) }))
 }
 
-func benchmarkPages(b *testing.B, db hookline.Database, idSQL string) {
+func benchmarkPages(b *testing.B, db hookline.Database, idSQL string, afterwards ...store.Statement) {
 	s, began := siteOn(b, db, hookline.Config{Catalog: catalogue(), NoSending: true}), time.Now()
-	seed(b, db, idSQL)
+	seed(b, db, idSQL, afterwards)
 	b.Logf("seeded in %v", time.Since(began).Round(time.Second))
 	subscription := must(s.ListSubscriptions(b.Context(), "acme", hookline.SubscriptionFilter{}, hookline.Page{})).Items[0]
 	delivery := must(s.ListDeliveries(b.Context(), "acme", subscription.ID, hookline.DeliveryFailed, hookline.Page{})).Items[0]

@@ -71,16 +71,13 @@ func (b *browser) open(url string) int {
 	return int(result(b, chromedp.NavigateResponse(url)).Status)
 }
 
-// leave takes a step that loads another page, and returns its status.
-func (b *browser) leave(step chromedp.Action[chromedp.Void]) int {
+// leave takes a step that loads another page.
+func (b *browser) leave(step chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	return result(b, func(ctx context.Context, _ *chromedp.Target) (int, error) {
-		response, err := chromedp.RunResponse(ctx, step)
-		if err != nil {
-			return 0, err
-		}
-		return int(response.Status), nil
-	})
+	result(b, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.RunResponse(ctx, step)
+		return err
+	}))
 }
 
 // labelled finds the first visible link or button that has the text.
@@ -89,9 +86,9 @@ func labelled(text string) chromedp.JSPath {
 }
 
 func (b *browser) click(text string) { b.t.Helper(); result(b, chromedp.Click(labelled(text))) }
-func (b *browser) follow(text string) int {
+func (b *browser) follow(text string) {
 	b.t.Helper()
-	return b.leave(chromedp.Click(labelled(text)))
+	b.leave(chromedp.Click(labelled(text)))
 }
 
 // enter pastes text over what a field holds.
@@ -156,7 +153,7 @@ func TestACustomersStory(t *testing.T) {
 	}
 
 	// A delivery fails, and the page follows it until it runs out of attempts.
-	event := s.publish("acme", "booking/1042", `{"id":"b_1042","venue":{"id":7,"name":"Terrace"}}`)
+	event := s.publish("booking/1042", `{"id":"b_1042","venue":{"id":7,"name":"Terrace"}}`)
 	b.leave(chromedp.Reload())
 	b.sees("Retrying")
 	b.follow("booking.created")

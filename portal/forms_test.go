@@ -18,13 +18,14 @@ import (
 	"github.com/hookline/hookline/signature"
 )
 
-func (s *site) only(scope string) hookline.Subscription {
+// only returns acme's one subscription.
+func (s *site) only() hookline.Subscription {
 	s.t.Helper()
-	list := must(s.ListSubscriptions(s.t.Context(), scope, hookline.SubscriptionFilter{}, hookline.Page{})).Items
+	list := must(s.ListSubscriptions(s.t.Context(), "acme", hookline.SubscriptionFilter{}, hookline.Page{})).Items
 	if len(list) != 1 {
-		s.t.Fatalf("%s has %d subscriptions", scope, len(list))
+		s.t.Fatalf("acme has %d subscriptions", len(list))
 	}
-	return must(s.GetSubscription(s.t.Context(), scope, list[0].ID))
+	return must(s.GetSubscription(s.t.Context(), "acme", list[0].ID))
 }
 
 func signs(secret string, r hooklinetest.Request) bool {
@@ -39,7 +40,7 @@ func TestTheEditorTakesValuesAsTheyAreTyped(t *testing.T) {
 		"filter_field", " Venue ", "filter_values", ` 7 ,, "a, b" `, "filter_field", "", "filter_values", " ", "rate_limit", " 50 ",
 		"headers", "\r\n X-Team :  blue:green \r\n\r\n", "template", "\r\n{\"id\":\r\n\"{{id}}\"}", "contact_email", " ops@example.com ")
 	secret := c.do(http.MethodPost, acme+"/new", form).is(http.StatusOK).element("secret")
-	created := s.only("acme")
+	created := s.only()
 	got := fmt.Sprintf("%s %v %v %d %q %s", created.URL, created.Events, created.Filters, created.RateLimit, created.Template, created.ContactEmail)
 	if want := receiver.URL + `in?token=t [booking.created invoice.*] map[venue:["7","a, b"]] 50 "\n{\"id\":\n\"{{id}}\"}" ops@example.com`; got != want {
 		t.Errorf("saved %s\nwant  %s", got, want)
@@ -57,10 +58,10 @@ func TestTheEditorTakesValuesAsTheyAreTyped(t *testing.T) {
 		return nil
 	}))
 	c.get(c.submit(acme + "/subscriptions/" + created.ID + "/edit").location()).says("Changes saved")
-	if after := s.only("acme"); !reflect.DeepEqual(after.Settings, before.Settings) {
+	if after := s.only(); !reflect.DeepEqual(after.Settings, before.Settings) {
 		t.Errorf("saved %+v\nwant  %+v", after.Settings, before.Settings)
 	}
-	s.publish("acme", "", `{"id":"b1","source":"web","venue":{"id":7}}`)
+	s.publish("", `{"id":"b1","source":"web","venue":{"id":7}}`)
 	if r := receiver.Next(t); r.Header.Get("X-Team") != "blue:green" || !signs(secret, r) {
 		t.Errorf("the receiver got %v", r.Header)
 	}
@@ -114,7 +115,7 @@ func TestAFormFromAnOlderVersionAsksAgain(t *testing.T) {
 		form := c.get(one + page).form()
 		version := must(s.RotateSecret(t.Context(), "acme", created.Subscription.ID, 0)).Subscription.Version
 		refused := c.do(http.MethodPost, one+page, form).is(http.StatusConflict).says("has changed since")
-		if s.only("acme").Version != version {
+		if s.only().Version != version {
 			t.Errorf("%s went ahead", page)
 		}
 		if code := c.do(http.MethodPost, one+page, refused.form()).Code; code >= 400 {
@@ -130,7 +131,7 @@ func TestVerifyTestPauseAndReplay(t *testing.T) {
 	receiver.Answer(http.StatusUnauthorized)
 	c := s.as("acme")
 	c.submit(acme+"/new", "url", receiver.URL, "patterns", "booking.*").is(http.StatusOK)
-	one := acme + "/subscriptions/" + s.only("acme").ID
+	one := acme + "/subscriptions/" + s.only().ID
 	press := func(button string) reply { return c.do(http.MethodPost, one+button, nil) }
 	c.get(one).says("Verifying", "Verify now")
 	press("/verify").says("401 Unauthorized", "current signing secret")
@@ -139,7 +140,7 @@ func TestVerifyTestPauseAndReplay(t *testing.T) {
 	c.submit(one + "/test").says("204 No Content")
 
 	c.get(press("/pause").location()).says("is paused")
-	event := s.publish("acme", "booking/1", `{}`)
+	event := s.publish("booking/1", `{}`)
 	c.submit(one + "/replay").is(http.StatusUnprocessableEntity).says("turn it on first")
 	c.get(press("/resume").location()).says("Active")
 	c.submit(one+"/replay", "since", "2999-01-01").is(http.StatusUnprocessableEntity).says("in the future")
@@ -194,7 +195,7 @@ func TestTheSnippetsVerifyRealDeliveries(t *testing.T) {
 		receiver := hooklinetest.NewReceiver(t)
 		created := must(s.CreateSubscription(t.Context(), "acme", hookline.Settings{URL: receiver.URL, Events: []string{"*"}, Format: format}, nil))
 		must(s.RotateSecret(t.Context(), "acme", created.Subscription.ID, time.Hour))
-		s.publish("acme", "", `{"name":"Zoë"}`)
+		s.publish("", `{"name":"Zoë"}`)
 		r, headers := receiver.Next(t), map[string]string{}
 		for name := range r.Header {
 			headers[strings.ToLower(name)] = r.Header.Get(name)

@@ -71,8 +71,8 @@ func (s *site) link(origin, scope string) string {
 	return Link(origin+base, must(s.CreateLink(s.t.Context(), scope)).Token)
 }
 
-func (s *site) publish(scope, subject, data string) hookline.Event {
-	return must(s.Publish(s.t.Context(), scope, hookline.NewEvent{Type: "booking.created", Subject: subject, Data: json.RawMessage(data)}))
+func (s *site) publish(subject, data string) hookline.Event {
+	return must(s.Publish(s.t.Context(), "acme", hookline.NewEvent{Type: "booking.created", Subject: subject, Data: json.RawMessage(data)}))
 }
 
 // await returns an event's one delivery once it has a status.

@@ -143,11 +143,11 @@ func withPolicies(next http.Handler) http.Handler {
 
 // at returns the path of a page, and in that of one in a scope.
 func (p *portal) at(segments ...string) string {
-	at := p.base
+	parts := []string{p.base}
 	for _, segment := range segments {
-		at += "/" + url.PathEscape(segment)
+		parts = append(parts, url.PathEscape(segment))
 	}
-	return at
+	return strings.Join(parts, "/")
 }
 
 func (p *portal) in(scope string, segments ...string) string {

@@ -87,7 +87,7 @@ func TestScreenshots(t *testing.T) {
 	check(os.MkdirAll(folder, 0o750))
 	s, healthy, failing, unverified, disabled := showcase(t)
 	b := browse(t, s)
-	shoot := func(name string) {
+	shoot := func(b *browser, name string) {
 		for _, look := range []struct {
 			name, theme   string
 			width, height int64
@@ -97,18 +97,19 @@ func TestScreenshots(t *testing.T) {
 			}))
 			result(b, chromedp.EmulateViewport(look.width, look.height))
 			if result(b, chromedp.Evaluate[bool](`document.getAnimations().forEach(a => a.finish()), document.documentElement.scrollWidth > innerWidth`)) {
-				t.Errorf("%s is too wide (%s)", name, look.name)
+				b.t.Errorf("%s is too wide (%s)", name, look.name)
 			}
 			check(os.WriteFile(filepath.Join(folder, name+"-"+look.name+".png"), result(b, chromedp.FullScreenshot(100)), 0o600))
 		}
 	}
 	page := func(name, path string, buttons ...string) {
-		t.Run(name, func(*testing.T) {
+		t.Run(name, func(t *testing.T) {
+			b := &browser{t, b.ctx, b.origin}
 			b.open(b.origin + path)
 			for _, button := range buttons {
 				b.follow(button)
 			}
-			shoot(name)
+			shoot(b, name)
 		})
 	}
 	of := func(s hookline.Subscription) string { return acme + "/subscriptions/" + s.ID }
@@ -138,12 +139,13 @@ func TestScreenshots(t *testing.T) {
 	page("catalogue", acme+"/catalogue")
 	page("signatures", acme+"/signatures")
 	page("missing", base+"/scopes/globex")
-	t.Run("refused", func(*testing.T) {
+	t.Run("refused", func(t *testing.T) {
+		b := &browser{t, b.ctx, b.origin}
 		b.open(b.origin + of(healthy) + "/edit")
 		b.click("Advanced")
 		b.enter("#rate_limit", "5000")
 		b.follow("Save changes")
-		shoot("refused")
+		shoot(b, "refused")
 	})
 
 	b.open(s.link(b.origin, ""))
