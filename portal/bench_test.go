@@ -75,9 +75,11 @@ func seed(b *testing.B, db hookline.Database, idSQL string, afterwards []store.S
 }
 
 func benchmarkPages(b *testing.B, db hookline.Database, idSQL string, afterwards ...store.Statement) {
-	s, began := siteOn(b, db, hookline.Config{Catalog: catalogue(), NoSending: true}), time.Now()
+	began := time.Now()
+	check(store.Migrate(b.Context(), db))
 	seed(b, db, idSQL, afterwards)
 	b.Logf("seeded in %v", time.Since(began).Round(time.Second))
+	s := siteOn(b, db, hookline.Config{Catalog: catalogue(), NoSending: true})
 	subscription := must(s.ListSubscriptions(b.Context(), "acme", hookline.SubscriptionFilter{}, hookline.Page{})).Items[0]
 	delivery := must(s.ListDeliveries(b.Context(), "acme", subscription.ID, hookline.DeliveryFailed, hookline.Page{})).Items[0]
 	c, one := s.as(""), acme+"/subscriptions/"+subscription.ID

@@ -75,29 +75,40 @@ type Recent struct {
 	CutAt int64
 }
 
-// RecentAttempts reads the latest limit deliveries in each state that can follow an attempt, for each of the subscriptions.
+// RecentAttempts reads each subscription's latest deliveries, back to where one state has more than limit of them.
+// The index alone shows where that is, so no row is read only to be left out.
 func RecentAttempts(ctx context.Context, c Conn, subscriptions []ID, limit int) ([]Recent, error) {
-	recent := make([]Recent, len(subscriptions))
-	var statements []Statement
-	for i, subscription := range subscriptions {
-		seen := map[ID]bool{} // a delivery may move on between two statements
-		for _, state := range []State{Delivered, Failed, Skipped, Waiting, Requeued} {
-			s := statement(fmt.Sprintf(`SELECT d.id, d.log FROM hookline.deliveries d WHERE d.state = '%s' AND d.subscription_id == $1
-				ORDER BY d.subscription_id DESC, d.id DESC LIMIT $2`, state), subscription, limit+1)
-			r, read := &recent[i], 0
-			s.Each = func(row Row) error {
-				var id ID
-				var log Log
-				err := row.Scan(&id, &log)
-				if read++; read > limit {
-					r.CutAt = max(r.CutAt, id.Time().UnixMicro())
-				} else if !seen[id] {
-					r.Attempts, seen[id] = append(r.Attempts, log.Attempts()...), true
-				}
-				return err
+	recent, cuts, seen := make([]Recent, len(subscriptions)), make([]ID, len(subscriptions)), map[ID]bool{}
+	latest := func(columns string, skip, take int, each func(i int, row Row) error) error {
+		var statements []Statement
+		for i, subscription := range subscriptions {
+			for _, state := range []State{Requeued, Waiting, Skipped, Failed, Delivered} {
+				s := statement(fmt.Sprintf(`SELECT %s FROM hookline.deliveries d WHERE d.state = '%s' AND d.subscription_id == $1 AND d.id > $2
+					ORDER BY d.subscription_id DESC, d.id DESC LIMIT $3 OFFSET $4`, columns, state), subscription, cuts[i], take, skip)
+				s.Each = func(row Row) error { return each(i, row) }
+				statements = append(statements, s)
 			}
-			statements = append(statements, s)
 		}
+		return c.Run(ctx, statements...)
 	}
-	return recent, c.Run(ctx, statements...)
+	err := latest(`d.id`, limit, 1, func(i int, row Row) error {
+		var id ID
+		err := row.Scan(&id)
+		if id.Compare(cuts[i]) > 0 {
+			cuts[i], recent[i].CutAt = id, id.Time().UnixMicro()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return recent, latest(`d.id, d.log`, 0, limit, func(i int, row Row) error {
+		var id ID
+		var log Log
+		err := row.Scan(&id, &log)
+		if !seen[id] { // a delivery may move on between two statements
+			recent[i].Attempts, seen[id] = append(recent[i].Attempts, log.Attempts()...), true
+		}
+		return err
+	})
 }
