@@ -121,10 +121,10 @@ func (call caller) publishBatch(events []*Event) bool {
 	return acknowledged
 }
 
-// publish has a node acknowledge so many events, and returns them.
-func (r *rig) publish(n *servetest.Node, scope string, count int) []*Event {
+// publish has a node acknowledge so many events in the shop, and returns them.
+func (r *rig) publish(n *servetest.Node, count int) []*Event {
 	r.t.Helper()
-	events := r.draft(scope, count)
+	events := r.draft(shop, count)
 	if !r.on(n).publishBatch(events) {
 		r.t.Fatal("the events were not acknowledged")
 	}

@@ -108,10 +108,11 @@ func TestCheckerJudgesDoctoredHistories(t *testing.T) {
 		"skipped by a pause":               {fine, func(h *sample) { h.unsent(); h.ends(store.Skipped); h.pause(span(25, 26), Span{}) }},
 		"delivered on a 500":               {Lost, func(h *sample) { h.Requests[2].Status = 500; h.ends(store.Delivered, store.Attempt{Status: 500}) }},
 
-		"never published":     {Phantom, func(h *sample) { h.Requests = append(h.Requests, request(7, 40, oldSecret)) }},
-		"half a batch":        {Atomic, func(h *sample) { h.unstored(); h.fate(Unknown); h.Events[2].Batch = 1 }},
-		"one key, two events": {Once, func(h *sample) { h.Stored = append(h.Stored, StoredEvent{"again", 2, store.EventRouted}) }},
-		"before it is due":    {Early, func(h *sample) { h.Events[2].DeliverAt = at(31) }},
+		"never published":      {Phantom, func(h *sample) { h.Requests = append(h.Requests, request(7, 40, oldSecret)) }},
+		"half a batch":         {Atomic, func(h *sample) { h.unstored(); h.fate(Unknown); h.Events[2].Batch = 1 }},
+		"one key, two events":  {Once, func(h *sample) { h.Stored = append(h.Stored, StoredEvent{"again", 2, store.EventRouted}) }},
+		"one key, two answers": {Once, func(h *sample) { h.Events[2].RepeatID = "again" }},
+		"before it is due":     {Early, func(h *sample) { h.Events[2].DeliverAt = at(31) }},
 
 		"rolled back and sent": {Withdrawn, func(h *sample) { h.fate(RolledBack) }},
 		"rolled back":          {fine, func(h *sample) { h.fate(RolledBack); h.unstored() }},

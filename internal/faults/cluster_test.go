@@ -22,7 +22,7 @@ func TestNodesStartedTogetherMigrateSafely(t *testing.T) {
 	clustered(t, func(_ *testing.T, r *rig) {
 		r.subscribe(r.start(3), shop, 0, 0)
 		for _, n := range r.nodes {
-			r.publish(n, shop, 1)
+			r.publish(n, 1)
 		}
 		r.verifyDelivered()
 	})
@@ -32,11 +32,11 @@ func TestNodesStartedTogetherSendABacklogOnceWithinLimits(t *testing.T) {
 	clustered(t, func(t *testing.T, r *rig) {
 		api := r.start(1, "--role", "api")
 		r.subscribe(api, shop, 0, 0)
-		r.publish(api, shop, 1000)
+		r.publish(api, 1000)
 		testenv.Check(t, api.Stop())
 		r.handle(func(x exchange) {
 			if x.Serial < 100 { // These press on the 10 at once, and the rest on the 100 a second.
-				x.answerAfter(200*time.Millisecond, http.StatusOK)
+				x.acceptAfter(200*time.Millisecond)
 			} else {
 				x.accept()
 			}
@@ -61,7 +61,7 @@ func TestWorkMovesAsNodesJoinAndStop(t *testing.T) {
 		sentBy := func(want ...string) {
 			t.Helper()
 			r.balanced(len(want))
-			serial, senders := r.publish(api, shop, 1)[0].Serial, map[string]bool{}
+			serial, senders := r.publish(api, 1)[0].Serial, map[string]bool{}
 			r.eventually("a request for each subscription", func() bool {
 				round := slices.DeleteFunc(slices.Clone(r.seen()), func(request Request) bool { return request.Serial != serial })
 				for _, request := range round {
@@ -89,7 +89,7 @@ func (r *rig) holdOne() (first held, next func() held) {
 	next = r.holdRequests()
 	r.subscribe(r.start(2), shop, 0, 0)
 	r.balanced(2)
-	r.publish(r.nodes[0], shop, 1)
+	r.publish(r.nodes[0], 1)
 	return next(), next
 }
 
@@ -133,7 +133,7 @@ func TestEditsWaitForAttemptsOnOtherNodes(t *testing.T) {
 		r.start(2, "--role", "worker")
 		edited, call := r.subscribe(api, shop, 0, 0), r.on(api)
 		r.subscribe(api, shop, 0, 0) // Its requests show that time has passed.
-		r.handle(func(x exchange) { x.answerAfter(150*time.Millisecond, http.StatusOK) })
+		r.handle(func(x exchange) { x.acceptAfter(150*time.Millisecond) })
 		stop := r.keepPublishing(shop, api)
 		r.arrivals(20)
 		for _, edit := range []func(*Subscription){call.rotate, call.pause, call.resume, call.delete} {

@@ -50,7 +50,7 @@ func newDatabase(t *testing.T, way string) *database {
 	if way != onSQLite {
 		return postgresAt(t, way, pgtest.URL(t))
 	}
-	dir, err := os.MkdirTemp(scratch, "data")
+	dir, err := os.MkdirTemp(scratch, "data") //nolint:usetesting // scratch goes even if the test is killed
 	testenv.Check(t, err)
 	file, err := sqlite.Open(filepath.Join(dir, "hookline.db"))
 	testenv.Check(t, err)
@@ -126,7 +126,7 @@ func (db *database) read(t *testing.T, h *History) {
 }
 
 func (db *database) eachRow(t *testing.T, query string, visit func(store.Row) error) {
-	rows, err := db.sql.Query(db.spell(query)) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+	rows, err := db.sql.Query(db.spell(query)) //nolint:rowserrcheck // EachRow does
 	testenv.Check(t, err)
 	testenv.Check(t, store.EachRow(rows, visit))
 }

@@ -102,7 +102,7 @@ func (r *rig) nodePIDs() (pids []int) {
 
 // serverPIDs lists the workers of a PostgreSQL cluster that the test started.
 func (db *database) serverPIDs() (pids []int) {
-	rows, err := db.sql.Query(`SELECT pid FROM pg_stat_activity`) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+	rows, err := db.sql.Query(`SELECT pid FROM pg_stat_activity`) //nolint:rowserrcheck // EachRow does
 	if err != nil || store.EachRow(rows, func(row store.Row) error {
 		pids = append(pids, 0)
 		return row.Scan(&pids[len(pids)-1])

@@ -73,6 +73,7 @@ type Event struct {
 	Serial    int
 	Batch     int // the serial of the first event of its call
 	ID, Scope string
+	RepeatID  string // as a repeat of its idempotency key was answered, if one was
 	Call      Span
 	Fate      Fate
 	InTx      bool

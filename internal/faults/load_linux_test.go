@@ -54,9 +54,9 @@ func (s *suite) receive(x exchange) {
 	case sick != nil:
 		(*sick)(x)
 	case scope == mixedScope: // so that edits meet running attempts
-		x.answerAfter(100*time.Millisecond, http.StatusOK)
+		x.acceptAfter(100*time.Millisecond)
 	case scope == limitedScope:
-		x.answerAfter(20*time.Millisecond, http.StatusOK)
+		x.acceptAfter(20*time.Millisecond)
 	default:
 		x.accept()
 	}
@@ -116,8 +116,8 @@ func (s *suite) mixedLoad(random *rand.Rand) {
 	case 3, 4: // Its key makes it safe to try until it is acknowledged, and then again.
 		insist.publish(e, e.subject())
 		again := *e
-		if s.anyNode(random).publish(&again, e.subject()) && again.ID != e.ID {
-			s.t.Errorf("one key gave the events %s and %s", e.ID, again.ID)
+		if s.anyNode(random).publish(&again, e.subject()) {
+			e.RepeatID = again.ID
 		}
 	case 5:
 		schedule()

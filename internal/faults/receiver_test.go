@@ -78,11 +78,11 @@ func (x exchange) answer(status int) {
 	x.w.WriteHeader(status)
 }
 
-// answerAfter answers once the time has passed, unless the sender has gone.
-func (x exchange) answerAfter(d time.Duration, status int) {
+// acceptAfter answers once the time has passed, unless the sender has gone.
+func (x exchange) acceptAfter(d time.Duration) {
 	select {
 	case <-time.After(d):
-		x.answer(status)
+		x.accept()
 	case <-x.gone:
 		x.abandoned()
 	}

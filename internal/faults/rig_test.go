@@ -164,8 +164,8 @@ func (r *rig) judge() Verdict {
 	if err := stops.Wait(); err != nil {
 		r.t.Errorf("a node did not stop cleanly: %v", err)
 	}
-	r.receiver.running.Lock()
-	defer r.receiver.running.Unlock()
+	r.running.Lock()
+	defer r.running.Unlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.history.Requests = r.seen()

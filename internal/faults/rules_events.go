@@ -17,6 +17,9 @@ func (c *checker) checkEvent(e *event) {
 	if len(e.rows) > 1 || len(e.rows) == 1 && e.ID != "" && e.rows[0].ID != e.ID {
 		c.broke(Once, "event %d was acknowledged as %s, and is stored as %v", e.Serial, e.ID, e.rows)
 	}
+	if e.RepeatID != "" && e.RepeatID != e.ID {
+		c.broke(Once, "the key of event %d gave both %s and %s", e.Serial, e.ID, e.RepeatID)
+	}
 	owed := c.checkFate(e)
 	for _, s := range c.scopes[e.Scope] {
 		d := delivery{event: e, to: s}

@@ -92,7 +92,7 @@ func TestAcknowledgedEventsSurviveKill(t *testing.T) {
 		r := newRig(t, newDatabase(t, way), usual)
 		n := r.start(1)
 		r.subscribe(n, shop, 0, 0)
-		r.handle(func(x exchange) { x.answerAfter(200*time.Millisecond, http.StatusOK) }) // slower than the load
+		r.handle(func(x exchange) { x.acceptAfter(200*time.Millisecond) }) // slower than the load
 		stop := r.keepPublishing(shop, n, n, n)
 		r.arrivals(50)
 		r.kill(n)
@@ -111,7 +111,7 @@ func TestStoppingLetsAnAttemptFinish(t *testing.T) {
 		r := newRig(t, newDatabase(t, way), usual)
 		n, next := r.start(1), r.holdRequests()
 		r.subscribe(n, shop, 0, 0)
-		r.publish(n, shop, 1)
+		r.publish(n, 1)
 		running := next()
 		testenv.Check(t, n.Signal(syscall.SIGTERM))
 		r.eventually("the node to start leaving", func() bool {
@@ -133,7 +133,7 @@ func TestRetriesGoOnAfterKills(t *testing.T) {
 			testenv.Check(t, r.boot(n))
 		}
 		r.subscribe(n, shop, 0, 0)
-		r.publish(n, shop, 1)
+		r.publish(n, 1)
 		first := next()
 		first.status <- http.StatusInternalServerError
 		next().status <- http.StatusInternalServerError
@@ -156,10 +156,10 @@ func TestRolesSplitTheWork(t *testing.T) {
 		r := newRig(t, newDatabase(t, way), usual)
 		api := r.start(1, "--role", "api")
 		r.subscribe(api, shop, 0, 0)
-		r.publish(api, shop, 20)
+		r.publish(api, 20)
 		worker := r.start(1, "--role", "worker")
 		r.eventually("the waiting events", func() bool { return len(r.seen()) == 20 })
-		r.publish(api, shop, 20)
+		r.publish(api, 20)
 		if ready, keys := r.status(worker, "/readyz"), r.status(worker, "/v1/keys"); ready != http.StatusOK || keys != http.StatusNotFound {
 			t.Errorf("the worker answered %d for /readyz and %d for the API, want 200 and 404", ready, keys)
 		}
@@ -184,7 +184,7 @@ func TestPostgresRestartHealsQuietly(t *testing.T) {
 				x.accept()
 			}
 		})
-		r.publish(n, shop, 100)
+		r.publish(n, 100)
 		stop := r.keepPublishing("busy", r.nodes...)
 		r.arrivals(150)
 		allAnswer := func(status int) {
