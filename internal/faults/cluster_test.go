@@ -36,7 +36,7 @@ func TestNodesStartedTogetherSendABacklogOnceWithinLimits(t *testing.T) {
 		testenv.Check(t, api.Stop())
 		r.handle(func(x exchange) {
 			if x.Serial < 100 { // These press on the 10 at once, and the rest on the 100 a second.
-				x.acceptAfter(200*time.Millisecond)
+				x.acceptAfter(200 * time.Millisecond)
 			} else {
 				x.accept()
 			}
@@ -133,7 +133,7 @@ func TestEditsWaitForAttemptsOnOtherNodes(t *testing.T) {
 		r.start(2, "--role", "worker")
 		edited, call := r.subscribe(api, shop, 0, 0), r.on(api)
 		r.subscribe(api, shop, 0, 0) // Its requests show that time has passed.
-		r.handle(func(x exchange) { x.acceptAfter(150*time.Millisecond) })
+		r.handle(func(x exchange) { x.acceptAfter(150 * time.Millisecond) })
 		stop := r.keepPublishing(shop, api)
 		r.arrivals(20)
 		for _, edit := range []func(*Subscription){call.rotate, call.pause, call.resume, call.delete} {

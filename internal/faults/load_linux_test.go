@@ -54,9 +54,9 @@ func (s *suite) receive(x exchange) {
 	case sick != nil:
 		(*sick)(x)
 	case scope == mixedScope: // so that edits meet running attempts
-		x.acceptAfter(100*time.Millisecond)
+		x.acceptAfter(100 * time.Millisecond)
 	case scope == limitedScope:
-		x.acceptAfter(20*time.Millisecond)
+		x.acceptAfter(20 * time.Millisecond)
 	default:
 		x.accept()
 	}

@@ -92,7 +92,7 @@ func TestAcknowledgedEventsSurviveKill(t *testing.T) {
 		r := newRig(t, newDatabase(t, way), usual)
 		n := r.start(1)
 		r.subscribe(n, shop, 0, 0)
-		r.handle(func(x exchange) { x.acceptAfter(200*time.Millisecond) }) // slower than the load
+		r.handle(func(x exchange) { x.acceptAfter(200 * time.Millisecond) }) // slower than the load
 		stop := r.keepPublishing(shop, n, n, n)
 		r.arrivals(50)
 		r.kill(n)
