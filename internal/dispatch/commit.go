@@ -234,8 +234,13 @@ func (w *writer) committed(b *batch) {
 	}
 	for i, j := range b.ended {
 		j.lane.forget(j)
-		if o := b.outcomes[i]; o.Next.Timed() && w.sends(j.Subscription) {
-			j.lane.queue(o.Next).expect(store.Position{DueAt: o.DueAt, ID: j.ID})
+		retry := j.Head()
+		switch retry.State, retry.From.DueAt = b.outcomes[i].Next, b.outcomes[i].DueAt; {
+		case !retry.State.Timed():
+		case w.sends(j.Subscription):
+			j.lane.queue(retry.State).expect(retry.From)
+		default:
+			b.others = append(b.others, retry)
 		}
 	}
 	for _, edit := range b.settled {

@@ -16,7 +16,7 @@ import (
 const (
 	pollInterval = 500 * time.Millisecond
 	// retryPollInterval is for the retries that a node did not schedule itself.
-	retryPollInterval = 30 * time.Second
+	retryPollInterval = 5 * time.Second
 	// perMessage entries of the longest kind fit in a notification.
 	perMessage = 24
 )
@@ -187,7 +187,7 @@ func (d *Dispatcher) poll(ctx context.Context) {
 			return 0, err
 		}
 		if retries {
-			retriesAt = began.Add(retryPollInterval)
+			retriesAt = began.Add(max(retryPollInterval, 100*time.Since(began)))
 		}
 		d.call(func(w *writer) { w.hear(n) })
 		return min(max(pollInterval, 20*time.Since(began)), 5*time.Second), nil

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,7 +59,7 @@ func TestGoSnippetsAreExcerpts(t *testing.T) {
 	source, err := os.ReadFile("snippets_test.go")
 	must(t, err)
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	for _, snippet := range append(blocks(t, "embedding", "go"), blocks(t, "monitoring", "go")...) {
+	for _, snippet := range slices.Concat(blocks(t, "../README", "go"), blocks(t, "embedding", "go"), blocks(t, "monitoring", "go")) {
 		if !strings.Contains(squeeze(string(source)), squeeze(snippet)) {
 			t.Errorf("snippets_test.go lacks:\n%s", snippet)
 		}
