@@ -66,30 +66,43 @@ func result[T any](b *browser, action chromedp.Action[T]) T {
 	return value
 }
 
-func (b *browser) open(url string) int {
+func (b *browser) open(url string) (status int) {
 	b.t.Helper()
-	return int(result(b, chromedp.NavigateResponse(url)).Status)
+	b.leave(func() { status = int(result(b, chromedp.NavigateResponse(url)).Status) })
+	return status
 }
 
-// leave takes a step that loads another page.
-func (b *browser) leave(step chromedp.Action[chromedp.Void]) {
+// leave takes a step that loads another page, and waits for all of it.
+func (b *browser) leave(step func()) {
 	b.t.Helper()
-	result(b, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.RunResponse(ctx, step)
-		return err
-	}))
+	result(b, chromedp.Evaluate[bool](`window.left = true`))
+	step()
+	hooklinetest.Eventually(b.t, "the next page", func() bool {
+		loaded, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`!window.left && document.readyState === "complete"`))
+		return err == nil && loaded // between two pages there is nowhere to evaluate
+	})
 }
 
-// labelled finds the first visible link or button that has the text.
-func labelled(text string) chromedp.JSPath {
-	return chromedp.JSPath(fmt.Sprintf(`[...document.querySelectorAll("a, button, summary")].find(e => e.checkVisibility() && e.innerText.startsWith(%q))`, text))
+// click presses the first visible link or button that has the text. It aims at
+// a place and not at an element, which a live page may replace at any moment.
+func (b *browser) click(text string) {
+	b.t.Helper()
+	var at []float64
+	hooklinetest.Eventually(b.t, "a link or button "+text, func() bool {
+		at = result(b, chromedp.Evaluate[[]float64](fmt.Sprintf(`[...document.querySelectorAll("a, button, summary")]
+			.filter(e => e.checkVisibility() && e.innerText.startsWith(%q)).slice(0, 1).flatMap(e => {
+				e.scrollIntoView({block: "center"});
+				const box = e.getBoundingClientRect();
+				return [box.x + box.width / 2, box.y + box.height / 2];
+			})`, text)))
+		return len(at) > 0
+	})
+	result(b, chromedp.MouseClickXY(at[0], at[1]))
 }
 
-func (b *browser) click(text string) { b.t.Helper(); result(b, chromedp.Click(labelled(text))) }
-func (b *browser) follow(text string) {
-	b.t.Helper()
-	b.leave(chromedp.Click(labelled(text)))
-}
+func (b *browser) follow(text string) { b.t.Helper(); b.leave(func() { b.click(text) }) }
+func (b *browser) submit()            { b.t.Helper(); b.leave(func() { result(b, chromedp.KeyEvent(kb.Enter)) }) }
+func (b *browser) reload()            { b.t.Helper(); b.leave(func() { result(b, chromedp.Reload()) }) }
 
 // enter pastes text over what a field holds.
 func (b *browser) enter(field, text string) {
@@ -143,18 +156,18 @@ func TestACustomersStory(t *testing.T) {
 	result(b, chromedp.KeyEvent("}"))
 	b.sees(`"at": "Harbour Room"`)
 	b.enter("#description", "Front desk")
-	b.leave(chromedp.KeyEvent(kb.Enter))
+	b.submit()
 	first := b.text("#secret")
 	b.click("Copy")
 	b.sees("Copied")
-	b.leave(chromedp.Reload())
+	b.reload()
 	if b.sees("Front desk", "venue is 7, 8"); strings.Contains(b.text("main"), first) {
 		t.Error("reloading showed the secret again")
 	}
 
 	// A delivery fails, and the page follows it until it runs out of attempts.
 	event := s.publish("booking/1042", `{"id":"b_1042","venue":{"id":7,"name":"Terrace"}}`)
-	b.leave(chromedp.Reload())
+	b.reload()
 	b.sees("Retrying")
 	b.follow("booking.created")
 	b.sees("404 Not Found", "Check the URL’s path", "Next retry in 1 hour")
@@ -216,6 +229,6 @@ func TestACustomersStory(t *testing.T) {
 	b.follow("Preview")
 	b.sees(`"b_1042"`)
 	b.enter("#url", receiver.URL)
-	b.leave(chromedp.KeyEvent(kb.Enter))
+	b.submit()
 	b.sees("Subscription added")
 }

@@ -94,7 +94,8 @@ on("click", ".switch a", async (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.replaceState(null, "", link.href);
-  if ((await refresh(link.href, () => location.href === link.href)) !== 200) location.reload();
+  // An error has a page of its own. No answer at all may mean that the reader is leaving.
+  if ((await refresh(link.href, () => location.href === link.href)) >= 400) location.reload();
 });
 
 // A page with something under way follows it, less often as time passes, and never while it is being used.
