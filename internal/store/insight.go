@@ -16,14 +16,9 @@ type Totals struct {
 // firstDue selects the earliest due time among the heads of active subscriptions' queues in a state,
 // leaving out attempts that have started. Like [Heads], it takes a few look-ups for each queue.
 func firstDue(state State, due string) string {
-	return fmt.Sprintf(`WITH RECURSIVE owed(id) AS (
-			SELECT (SELECT d.subscription_id FROM hookline.deliveries d WHERE d.state = '%[1]s' ORDER BY d.subscription_id LIMIT 1)
-			UNION ALL
-			SELECT (SELECT d.subscription_id FROM hookline.deliveries d WHERE d.state = '%[1]s' AND d.subscription_id > owed.id
-				ORDER BY d.subscription_id LIMIT 1) FROM owed WHERE owed.id IS NOT NULL)
-		SELECT min((SELECT %[2]s FROM hookline.deliveries d
-			WHERE d.state = '%[1]s' AND d.subscription_id == owed.id AND d.started_at = 0 ORDER BY %[3]s LIMIT 1)) AS at
-		FROM owed CROSS JOIN hookline.subscriptions s WHERE s.id = owed.id AND s.status || '' = 'active'`, state, due, state.order())
+	return fmt.Sprintf(`%s SELECT min((SELECT %s FROM hookline.deliveries d
+			WHERE d.state = '%s' AND d.subscription_id == owed.id AND d.started_at = 0 ORDER BY %s LIMIT 1)) AS at
+		FROM owed CROSS JOIN hookline.subscriptions s WHERE s.id = owed.id AND s.status || '' = 'active'`, withOwed(state), due, state, state.order())
 }
 
 // GetTotals counts up to limit of each thing.

@@ -81,14 +81,19 @@ func Heads(heads *[]Head, state State) Statement {
 		h.State = state
 		return []any{&h.Scope, &h.Subscription, &h.From.DueAt, &h.From.ID}
 	}
-	return into(heads, fields, statement(fmt.Sprintf(`WITH RECURSIVE owed(id) AS (
-			SELECT (SELECT d.subscription_id FROM hookline.deliveries d WHERE d.state = '%[1]s' ORDER BY d.subscription_id LIMIT 1)
-			UNION ALL
-			SELECT (SELECT d.subscription_id FROM hookline.deliveries d WHERE d.state = '%[1]s' AND d.subscription_id > owed.id
-				ORDER BY d.subscription_id LIMIT 1) FROM owed WHERE owed.id IS NOT NULL)
+	return into(heads, fields, statement(fmt.Sprintf(`%s
 		SELECT s.scope, s.id, head.due_at, head.id FROM owed CROSS JOIN hookline.subscriptions s CROSS JOIN hookline.deliveries head
 		WHERE s.id = owed.id AND head.id = (SELECT d.id FROM hookline.deliveries d
-			WHERE d.state = '%[1]s' AND d.subscription_id == owed.id ORDER BY %[2]s LIMIT 1)`, state, state.order())))
+			WHERE d.state = '%s' AND d.subscription_id == owed.id ORDER BY %s LIMIT 1)`, withOwed(state), state, state.order())))
+}
+
+// withOwed defines the table "owed" of the subscriptions that have deliveries in a state, by skipping from each to the next in the index.
+func withOwed(state State) string {
+	return fmt.Sprintf(`WITH RECURSIVE owed(id) AS (
+		SELECT (SELECT d.subscription_id FROM hookline.deliveries d WHERE d.state = '%[1]s' ORDER BY d.subscription_id LIMIT 1)
+		UNION ALL
+		SELECT (SELECT d.subscription_id FROM hookline.deliveries d WHERE d.state = '%[1]s' AND d.subscription_id > owed.id
+			ORDER BY d.subscription_id LIMIT 1) FROM owed WHERE owed.id IS NOT NULL)`, state)
 }
 
 // ReadQueue returns up to limit deliveries from a head onwards. Those due by now
