@@ -18,6 +18,7 @@ type session struct {
 	setUp    string
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	plans    map[string]*batchPlan
 	deferred []store.Statement
 }
 
@@ -42,7 +43,7 @@ func (s *session) connect(ctx context.Context) (err error) {
 	if s.conn, err = s.pool.Conn(ctx); err != nil {
 		return err
 	}
-	s.prepared = map[string]*sql.Stmt{}
+	s.prepared, s.plans = map[string]*sql.Stmt{}, map[string]*batchPlan{}
 	if _, err = s.conn.ExecContext(ctx, s.setUp); err != nil {
 		s.close()
 	}
@@ -100,54 +101,53 @@ func (s *session) Run(ctx context.Context, statements ...store.Statement) error 
 	return nil
 }
 
-// run cannot be cancelled: the driver would start a goroutine for every row of a batch.
 func (s *session) run(statement store.Statement) error {
-	if statement.Empty() {
-		return nil
+	if statement.Columns != nil {
+		return s.runBatch(statement)
 	}
-	stmt, err := s.prepare(statement)
+	stmt, err := s.prepare(statement.SQL)
 	if err != nil {
 		return err
 	}
-	return eachBinding(statement, func(args []any) error {
-		if statement.Each == nil {
-			_, err := stmt.ExecContext(context.Background(), args...)
-			return err
-		}
-		rows, err := stmt.QueryContext(context.Background(), args...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
-		if err != nil {
-			return err
-		}
-		return store.EachRow(rows, statement.Each)
-	})
+	return execute(stmt, arguments(statement), statement.Each)
 }
 
-func (s *session) prepare(statement store.Statement) (*sql.Stmt, error) {
-	if stmt, ok := s.prepared[statement.SQL]; ok {
+// execute cannot be cancelled: the driver would start a goroutine for every row of a batch.
+func execute(stmt *sql.Stmt, args []any, each func(store.Row) error) error {
+	if each == nil {
+		_, err := stmt.ExecContext(context.Background(), args...)
+		return err
+	}
+	rows, err := stmt.QueryContext(context.Background(), args...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+	if err != nil {
+		return err
+	}
+	return store.EachRow(rows, each)
+}
+
+func (s *session) prepare(text string) (*sql.Stmt, error) {
+	if stmt, ok := s.prepared[text]; ok {
 		return stmt, nil
 	}
 	if len(s.prepared) >= maxPrepared {
 		s.forget()
 	}
-	stmt, err := s.conn.PrepareContext(context.Background(), translate(statement))
+	stmt, err := s.conn.PrepareContext(context.Background(), translate(text))
 	if err == nil {
-		s.prepared[statement.SQL] = stmt
+		s.prepared[text] = stmt
 	}
 	return stmt, err
 }
 
-// borrowed runs statements in the application's transaction.
+// borrowed runs statements, which have no batch, in the application's transaction.
 type borrowed struct{ tx *sql.Tx }
 
 func (b borrowed) Run(ctx context.Context, statements ...store.Statement) error {
 	for _, statement := range statements {
-		err := eachBinding(statement, func(args []any) error {
-			rows, err := b.tx.QueryContext(ctx, translate(statement), args...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
-			if err != nil {
-				return err
-			}
-			return store.EachRow(rows, statement.Each)
-		})
+		rows, err := b.tx.QueryContext(ctx, translate(statement.SQL), arguments(statement)...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+		if err == nil {
+			err = store.EachRow(rows, statement.Each)
+		}
 		if err != nil {
 			return classify(err)
 		}

@@ -10,10 +10,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"modernc.org/sqlite"
 
+	"github.com/hookline/hookline/internal/loop"
 	"github.com/hookline/hookline/internal/store"
 )
 
@@ -26,6 +28,10 @@ type DB struct {
 	pool    *sql.DB
 	writer  chan *session // holds the one connection that writes, so writers queue in order
 	readers chan *session
+
+	committed  loop.Signal
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 // Open opens the database at path, making the file and its folder if need be.
@@ -38,24 +44,42 @@ func Open(path string) (*DB, error) {
 	if err := createPrivate(path); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	// The busy timeout comes first, because turning on WAL mode takes a lock.
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(FAST)",
-		"wal_autocheckpoint(8192)", "journal_size_limit(67108864)", "temp_store(MEMORY)",
+		"busy_timeout(5000)", "page_size(8192)", "synchronous(FULL)", "secure_delete(FAST)", "temp_store(MEMORY)",
+		fmt.Sprintf("wal_autocheckpoint(%d)", 4*logPages), "journal_size_limit(67108864)",
 	}}
 	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + settings.Encode())
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{path: path, pool: sql.OpenDB(connector), writer: make(chan *session, 1), readers: make(chan *session, readers)}
+	ctx, stop := context.WithCancel(context.Background())
+	db := &DB{
+		path: path, pool: sql.OpenDB(connector), writer: make(chan *session, 1), readers: make(chan *session, readers),
+		committed: loop.NewSignal(), stop: stop,
+	}
 	db.writer <- &session{pool: db.pool, setUp: "PRAGMA cache_size = -16384"}
 	for range readers {
 		db.readers <- &session{pool: db.pool, setUp: "PRAGMA query_only = true"}
 	}
-	if err := db.pool.PingContext(context.Background()); err != nil {
+	if err := db.useLog(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
+	db.background.Go(func() { db.checkpoints(ctx) })
 	return db, nil
+}
+
+// useLog turns on the write-ahead log, which the file then remembers. SQLite does not wait
+// for the lock that this takes, and processes that start together may both want it.
+func (db *DB) useLog(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, store.LockWait)
+	defer cancel()
+	return loop.Until(ctx, func() (bool, error) {
+		_, err := db.pool.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		if err != nil && errors.Is(classify(err), store.ErrBusy) {
+			return false, nil
+		}
+		return true, err
+	})
 }
 
 // createPrivate makes an empty file that only its owner can read; SQLite gives its side files the same mode.
@@ -112,6 +136,8 @@ func syncFile(path string) error {
 
 // Close waits for running statements and closes the database. Close the engine first.
 func (db *DB) Close() error {
+	db.stop()
+	db.background.Wait()
 	err := db.pool.Close()
 	for _, sessions := range []chan *session{db.writer, db.readers} {
 		for range cap(sessions) {
@@ -130,6 +156,7 @@ func (db *DB) Run(ctx context.Context, statements ...store.Statement) error {
 
 // Write implements the store's database. SQLite has no row locks to wait for.
 func (db *DB) Write(ctx context.Context, _ time.Duration, work func(store.Tx) error) error {
+	defer db.committed.Raise()
 	return use(ctx, db.writer, func(s *session) error { return s.transact(ctx, work) })
 }
 

@@ -16,6 +16,7 @@ import (
 var version string
 
 func main() {
+	go paceCollector()
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		version = info.Main.Version
 	}

@@ -141,9 +141,9 @@ func InsertWork(work []*Work) Statement {
 func Claim(claimed *[]ID, work []*Work) Statement {
 	return into(claimed, scalar, bulk(`UPDATE hookline.deliveries AS d SET attempts = batch.attempts, started_at = batch.started_at FROM batch
 		WHERE d.id = batch.delivery AND d.attempts = batch.attempts - 1 AND d.started_at = 0 AND d.state || '' = batch.state
-		AND NOT EXISTS (SELECT 1 FROM hookline.erasures x
-			WHERE x.scope = batch.scope AND x.subject IN ('', batch.subject) AND x.id > batch.event)
-		RETURNING id`,
+		AND (NOT EXISTS (SELECT 1 FROM hookline.erasures) OR NOT EXISTS (SELECT 1 FROM hookline.erasures x
+			WHERE x.scope = batch.scope AND x.subject IN ('', batch.subject) AND x.id > batch.event))
+		RETURNING batch.delivery`,
 		column("delivery", work, workID),
 		column("attempts", work, workAttempts),
 		column("started_at", work, workStart),
