@@ -63,14 +63,13 @@ type lane struct {
 	running  int
 	pace     pace
 	timeouts int   // in a row
-	proven   bool  // the receiver answered the latest attempt
+	answers  int   // since the last timeout
 	benched  bool  // it starts nothing, because its shard is to be handed over
 	settle   int64 // a version that somebody waits for the lane to confirm
 
 	usedAt, wakeAt time.Duration
 	woken          bool
-	wantsPage      bool // it is in the line for a read
-	heapIndex      int  // -1 when not asleep
+	heapIndex      int // -1 when not asleep
 }
 
 func (l *lane) queue(state store.State) *queue { return &l.queues[slices.Index(queueStates[:], state)] }
@@ -114,14 +113,14 @@ func (l *lane) rank() int {
 		return 0
 	case hung:
 		return rankHung
-	case l.proven && l.running == 0:
+	case l.running == 0 && l.answers > 0:
 		return rankProvenFirst
-	case l.proven:
-		return rankProvenExtra
 	case l.running == 0:
 		return rankUnprovenFirst
+	case l.running < l.answers:
+		return rankEarnedExtra
 	default:
-		return rankUnprovenExtra
+		return rankUnearnedExtra
 	}
 }
 
@@ -129,9 +128,9 @@ func (l *lane) rank() int {
 func (l *lane) learn(result store.Attempt) {
 	switch {
 	case result.Error == egress.ErrorTimeout:
-		l.timeouts, l.proven = l.timeouts+1, false
+		l.timeouts, l.answers = l.timeouts+1, 0
 	case !ownFault(result.Error):
-		l.timeouts, l.proven = 0, true
+		l.timeouts, l.answers = 0, l.answers+1
 	}
 }
 

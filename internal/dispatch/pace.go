@@ -11,6 +11,8 @@ const (
 	forever = time.Duration(math.MaxInt64)
 	// transit is how long a request that has no answer yet is taken to need to reach its receiver.
 	transit = 250 * time.Millisecond
+	// gathering is how long a lane that is held to its rate saves up starts, so that they share a commit.
+	gathering = 100 * time.Millisecond
 )
 
 // pace holds a lane to its rate as the receiver sees it: an attempt counts from its claim until
@@ -30,7 +32,11 @@ func (p *pace) delay(now time.Duration, limits store.Limits) time.Duration {
 	if len(p.counted) >= limits.Rate {
 		return p.counted[0] - now
 	}
-	return max(0, p.even-time.Duration(limits.Concurrency-1)*interval(limits)-now)
+	burst := time.Duration(limits.Concurrency-1) * interval(limits)
+	if wait := p.even - burst - now; wait > 0 {
+		return wait + min(burst, gathering)
+	}
+	return 0
 }
 
 func interval(limits store.Limits) time.Duration { return time.Second / time.Duration(limits.Rate) }

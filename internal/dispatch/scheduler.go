@@ -74,7 +74,7 @@ func (s *scheduler) remove(l *lane) {
 }
 
 // roomy reports whether a lane may read ahead and keep events' data.
-func (s *scheduler) roomy(l *lane) bool { return l.proven && s.memory < windowBytes }
+func (s *scheduler) roomy(l *lane) bool { return l.answers > 1 && s.memory < windowBytes }
 
 // windowSize returns how many jobs each of a lane's queues may hold.
 func (s *scheduler) windowSize(l *lane) int {
@@ -82,10 +82,11 @@ func (s *scheduler) windowSize(l *lane) int {
 		return minWindow
 	}
 	limits := l.endpoint.Settings.Limits
+	size := max(minWindow, min(limits.Concurrency, 64))
 	if s.roomy(l) {
-		return max(minWindow, min(16*limits.Concurrency, 2*limits.Rate, maxWindow))
+		size = max(size, min(16*limits.Concurrency, 16*l.answers, 2*limits.Rate, maxWindow))
 	}
-	return max(minWindow, min(limits.Concurrency, 64))
+	return size
 }
 
 // offer gives a lane a delivery that is being stored. One that does not fit is read back later.
@@ -160,7 +161,7 @@ func (s *scheduler) start(j *job) {
 	s.pop(j)
 	j.endpoint, j.version, j.ticket = l.endpoint, l.endpoint.Version, l.pace.claim(s.now, l.endpoint.Settings.Limits)
 	l.running, l.usedAt = l.running+1, s.now
-	s.shares.add(l.scope, 1, j.Size)
+	s.shares.add(l.scope, 1, j.Size, l.running > 1)
 }
 
 // finish gives a job's slot back.
@@ -168,6 +169,6 @@ func (s *scheduler) finish(j *job) {
 	l := j.lane
 	l.pace.arrives(j.ticket, s.now)
 	l.running, l.usedAt = l.running-1, s.now
-	s.shares.add(l.scope, -1, j.Size)
+	s.shares.add(l.scope, -1, j.Size, l.running > 0)
 	s.wake(l)
 }

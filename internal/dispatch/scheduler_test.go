@@ -137,7 +137,7 @@ func TestLaneSendsAllInOrderWithinItsLimitsAsTheReceiverSeesThem(t *testing.T) {
 				t.Fatalf("%d requests arrived within %v", limits.Rate+1, gap)
 			}
 		}
-		if s.memory != 0 || s.shares.node != (usage{}) || len(s.shares.scopes) != 0 || len(l.jobs) != 0 {
+		if s.memory != 0 || s.shares.node != (usage{}) || s.shares.extras != 0 || len(s.shares.scopes) != 0 || len(l.jobs) != 0 {
 			t.Fatalf("an idle scheduler still counts %d bytes, %+v and %d jobs", s.memory, s.shares, len(l.jobs))
 		}
 	})
@@ -165,13 +165,16 @@ func TestLaneReachesItsRate(t *testing.T) {
 
 func TestHungReceiversLeaveRoomForOneThatAnswers(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ scopes, each, size int }{{500, 4, 100}, {1, 100, 100}, {300, 1, 1 << 20}, {1, 100, 1 << 20}, {60, 100, 100}} {
+	for _, c := range []struct{ scopes, each, size, answered int }{
+		{500, 4, 100, 0}, {500, 4, 100, 1}, {500, 4, 100, 50}, {1, 100, 100, 50}, {300, 1, 1 << 20, 0}, {1, 100, 1 << 20, 0}, {60, 100, 100, 0},
+	} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			t.Parallel()
 			s, limits := newSimulation(), store.Limits{Concurrency: 10, Rate: 100}
 			var hung []*lane
 			for i := range c.scopes * c.each {
 				l := s.subscribe(fmt.Sprint(i%c.scopes), limits)
+				l.answers = c.answered // before it hung
 				for range 12 {
 					s.publish(l, c.size)
 				}

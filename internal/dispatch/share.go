@@ -3,6 +3,9 @@ package dispatch
 const (
 	nodeSockets = 4096
 	nodeBytes   = 96 << 20
+	// nodeExtras bounds the attempts that run beside another of their lane. If busy
+	// receivers all hang at once, that leaves a first attempt each for 2,000 lanes.
+	nodeExtras = 1536
 	// scopeFraction is how many scopes it takes to use up a node.
 	scopeFraction = 4
 	// smallEvent is the size up to which the cap on sockets bounds memory well enough.
@@ -12,9 +15,9 @@ const (
 // A rank is how many eighths of the caps an attempt may fill. Receivers that hang
 // only ever get the lower ranks, which leaves the rest to those that answer.
 const (
-	rankUnprovenExtra = 1 // beside running attempts, to a receiver that has not answered yet
+	rankUnearnedExtra = 1 // beside more running attempts than the receiver has lately answered
 	rankHung          = 4
-	rankProvenExtra   = 6
+	rankEarnedExtra   = 6
 	rankUnprovenFirst = 7
 	rankProvenFirst   = 8
 )
@@ -24,6 +27,7 @@ type usage struct{ sockets, bytes int }
 // shares divides a node's sockets and memory among running attempts.
 type shares struct {
 	node   usage
+	extras int
 	scopes map[string]usage
 }
 
@@ -32,11 +36,14 @@ func (u usage) below(rank, fraction, size int) bool {
 }
 
 func (s *shares) admit(scope string, rank, size int) bool {
-	return s.node.below(rank, 1, size) && s.scopes[scope].below(rank, scopeFraction, size)
+	return (rank != rankEarnedExtra || s.extras < nodeExtras) && s.node.below(rank, 1, size) && s.scopes[scope].below(rank, scopeFraction, size)
 }
 
-// add counts attempts in, or with a negative number out.
-func (s *shares) add(scope string, attempts, size int) {
+// add counts an attempt in with 1, or out with -1.
+func (s *shares) add(scope string, attempts, size int, extra bool) {
+	if extra {
+		s.extras += attempts
+	}
 	if size <= smallEvent {
 		size = 0
 	}

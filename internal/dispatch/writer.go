@@ -30,7 +30,7 @@ type writer struct {
 	requests []*request
 	ended    []*job // their outcomes are not on disk yet
 	reads    int
-	pageLine []*lane
+	pages    []*page // asked for, and not being read yet
 	tasks    sync.WaitGroup
 
 	backoff, retryAt time.Duration
@@ -57,6 +57,7 @@ func (w *writer) run(ctx context.Context) {
 		runtime.Gosched()
 	}
 	w.tasks.Wait()
+	defer w.tasks.Wait()
 	w.inbox.put(func() { w.inbox.closed = true })
 	for w.retryAt = 0; ; {
 		if w.round(); len(w.requests) == 0 {
@@ -71,7 +72,7 @@ func (w *writer) idle() time.Duration {
 	switch {
 	case len(w.requests) > 0:
 		return 0
-	case len(w.woken) > 0 || len(w.ended) > 0 || len(w.pageLine) > 0 && w.reads < maxReads:
+	case len(w.woken) > 0 || len(w.ended) > 0:
 		return w.retryAt - now
 	case len(w.asleep) > 0:
 		return min(tick, w.asleep[0].wakeAt-now)
@@ -96,13 +97,13 @@ func (w *writer) round() {
 			return
 		}
 	}
-	w.callPageLine()
 	now, lanes := w.Clock.Now(), w.woken
 	w.woken = nil
 	for _, l := range lanes {
 		l.woken = false
 		w.rest(l, now)
 	}
+	w.read()
 }
 
 func (w *writer) collect() {
@@ -155,7 +156,7 @@ func (w *writer) rest(l *lane, now int64) {
 		w.wake(l)
 		return
 	}
-	busy, expecting := len(l.jobs) > 0 || l.wantsPage, false
+	busy, expecting := len(l.jobs) > 0, false
 	for i := range l.queues {
 		busy, expecting = busy || l.queues[i].reading != nil, expecting || l.queues[i].more
 	}

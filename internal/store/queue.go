@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 )
 
@@ -96,9 +95,9 @@ func withOwed(state State) string {
 			ORDER BY d.subscription_id LIMIT 1) FROM owed WHERE owed.id IS NOT NULL)`, state)
 }
 
-// ReadQueue returns up to limit deliveries from a head onwards. Those due by now
+// ReadQueue reads up to limit deliveries from a head onwards. Those due by now
 // come with their event's data, if it has at most inline bytes.
-func ReadQueue(ctx context.Context, c Conn, h Head, now int64, inline, limit int) ([]Work, error) {
+func ReadQueue(work *[]Work, h Head, now int64, inline, limit int) Statement {
 	from := `d.id >= $3 AND d.due_at + 0 >= $2`
 	if h.State.Timed() {
 		from = `(d.due_at, d.id) >= ($2, $3)`
@@ -107,7 +106,7 @@ func ReadQueue(ctx context.Context, c Conn, h Head, now int64, inline, limit int
 		w.Subscription, w.State, w.Event.Scope = h.Subscription, h.State, h.Scope
 		return w.fields()
 	}
-	return list(ctx, c, fields, statement(fmt.Sprintf(`SELECT d.id, d.due_at, d.started_at, d.attempts, d.run_start, d.log, d.probe,
+	return into(work, fields, statement(fmt.Sprintf(`SELECT d.id, d.due_at, d.started_at, d.attempts, d.run_start, d.log, d.probe,
 			d.event_id, COALESCE(e.due_at, 0), COALESCE(e.type, d.probe_type, ''), COALESCE(e.subject, ''), COALESCE(e.trace, ''),
 			COALESCE(length(e.data), length(d.probe_data), 0),
 			CASE WHEN d.due_at <= $4 AND length(e.data) <= $5 THEN e.data ELSE d.probe_data END
