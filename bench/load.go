@@ -67,7 +67,7 @@ func (r *run) deliver(ctx context.Context) error {
 // publish sends events for the case's duration, and notes how many were accepted.
 func (r *run) publish(ctx context.Context, send sendFunc, start time.Time) error {
 	fields, end := sampleFields(r.DataBytes)+r.Tail, start.Add(r.AtLeast)
-	var calls, accepted atomic.Int64
+	var calls, accepted, calling atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for publisher := range r.Publishers {
 		group.Go(func() error {
@@ -90,9 +90,11 @@ func (r *run) publish(ctx context.Context, send sendFunc, start time.Time) error
 						events[i].IdempotencyKey = cryptorand.Text()
 					}
 				}
+				began := time.Now()
 				if err := send(ctx, publisher, r.scope(call%r.Scopes), events); err != nil {
 					return err
 				}
+				calling.Add(int64(time.Since(began)))
 				accepted.Add(int64(r.Batch))
 			}
 			return ctx.Err()
@@ -100,6 +102,7 @@ func (r *run) publish(ctx context.Context, send sendFunc, start time.Time) error
 	}
 	err := group.Wait()
 	r.events = int(accepted.Load())
+	r.figures[intake] = float64(r.events*r.Publishers) / time.Duration(calling.Load()).Seconds()
 	return err
 }
 

@@ -18,6 +18,7 @@ type metric struct {
 
 var (
 	rate         = metric{"deliveries/s", 0, true}
+	intake       = metric{"accepted/s", 0, true}
 	p50          = metric{"p50 ms", 2, true}
 	p99          = metric{"p99 ms", 2, false}
 	missing      = metric{"missing", 0, false}

@@ -111,8 +111,8 @@ func suites() []suite {
 			{Name: "slow", About: "answers in 50 ms", Scopes: 100, AnswerAfter: 50 * time.Millisecond},
 		},
 	}, {
-		Name: "ways", About: "Each way in, counted to delivery. With the library, the engine shares a process with the load and the receiver.",
-		Senders: bothStores, Tables: [][]metric{{rate, p50, duplicates}},
+		Name: "ways", About: "Each way in. Acceptance leaves out the time that callers wait for deliveries to catch up. With the library, the engine shares a process with the load and the receiver.",
+		Senders: bothStores, Tables: [][]metric{{intake, rate, duplicates}},
 		Cases: []scenario{
 			{Name: "http", About: "one event a request"},
 			{Name: "http-batch", About: "1,000 a request", Batch: 1000, Publishers: 4},
