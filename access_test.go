@@ -185,6 +185,9 @@ func TestKeys(t *testing.T) {
 			is(t, s.RevokeKey(s.ctx, key.ID), hookline.ErrNotFound)
 		})
 		n.rule("links and sessions expire, and each is good for one thing", func(t *testing.T, s *scope) {
+			lenient := func(context.Context, hookline.Querier, string, hookline.Action) error { return nil }
+			member := s.As(hookline.Actor{Role: hookline.RoleAdmin, Scope: s.name, Authorize: lenient})
+			is(t, errOf(member.CreateLink(s.ctx, s.name)), hookline.ErrForbidden)
 			link := must(s.CreateLink(s.ctx, s.name))
 			n.clock.Advance(10 * time.Minute)
 			session, closed := must(s.OpenSession(s.ctx, link.Token)), must(s.OpenSession(s.ctx, link.Token))

@@ -20,7 +20,8 @@ type SignIn struct {
 }
 
 // CreateLink returns the token of a link that signs its holder in as the admin of a scope
-// or, with no scope, as an operator. It lasts 15 minutes.
+// or, with no scope, as an operator. It lasts 15 minutes. An actor with an [Authorizer]
+// gets none, since the session would outlast a demotion.
 func (e *Engine) CreateLink(ctx context.Context, scope string) (SignIn, error) {
 	role, action := RoleAdmin, ActionManage
 	if scope == "" {
@@ -34,6 +35,9 @@ func (e *Engine) CreateLink(ctx context.Context, scope string) (SignIn, error) {
 	}
 	if from := e.actor.token; from.Kind == store.Session && from.Role == string(role) {
 		return SignIn{}, fmt.Errorf("%w: a session cannot prolong itself", ErrForbidden)
+	}
+	if e.actor.Authorize != nil {
+		return SignIn{}, fmt.Errorf("%w: a link would escape the application's authoriser; sign in through the application", ErrForbidden)
 	}
 	return e.signIn(ctx, store.Key{Kind: store.Link, Role: string(role), Scope: scope}, action, linkLife)
 }

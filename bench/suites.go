@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -135,6 +136,20 @@ func suites() []suite {
 			{Name: "by-type", About: "1 of 100 matches, by type", Tail: region, Unmatched: 99, Mismatch: `,"events":["invoice.*"]`},
 			{Name: "by-filter", About: "1 of 100 matches, by filter", Tail: region, Unmatched: 99, Mismatch: allEvents + `,"filters":{"region":"us"}`},
 		},
+	}, {
+		Name: "limits", About: "Ten times the usual sizes, and then each limit at its edge.",
+		Senders: bothStores, Observe: observePeak, Tables: [][]metric{{rate, peakMemory}},
+		Cases: []scenario{
+			{Name: "usual", About: "1 KiB events", Publishers: 16},
+			{Name: "tenfold", About: "10 KiB events", Publishers: 16, DataBytes: 10 << 10},
+			{Name: "largest", About: "1 MiB events", Publishers: 16, DataBytes: 1<<20 - 64},
+			{Name: "deepest", About: "100 levels deep", Publishers: 16, Tail: `,"deep":` + strings.Repeat("[", 99) + strings.Repeat("]", 99)},
+			{Name: "longest-template", About: "a 64 KiB template", Publishers: 16,
+				Settings: `,"template":"[` + strings.Repeat(`{{{field_0}}},`, 64<<10/14-1) + `{{{probe}}}]"`},
+			{Name: "largest-batch", About: "1,000 events and 16 MiB a request", Publishers: 1, Batch: 1000, DataBytes: 16 << 10},
+			{Name: "widest-batch", About: "1,000 events to 100 subscriptions", Publishers: 1, Batch: 1000, Fanout: 100},
+		},
+		Floors: onBothStores(peakMemory, atMost, 512, "", "tenfold", "largest", "deepest", "longest-template", "largest-batch", "widest-batch"),
 	}, {
 		Name: "hung", About: "A healthy subscription at 100 events a second, for longer than one timeout of its neighbours in other scopes.",
 		Senders: bothStores, Observe: observePeak, Tables: [][]metric{{p50, p99, hungRequests, peakMemory}},
