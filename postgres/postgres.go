@@ -147,7 +147,7 @@ func (db *DB) Listen(ctx context.Context, hear func(string)) error {
 		return classify(err)
 	}
 	conn := pooled.Hijack()
-	defer conn.Close(ctx) //nolint:errcheck // it is broken or no longer needed
+	defer conn.Close(ctx)
 	if _, err := conn.Exec(ctx, `LISTEN hookline`); err != nil {
 		return classify(err)
 	}

@@ -151,7 +151,7 @@ type borrowedSQL struct {
 
 func (b borrowedSQL) Run(ctx context.Context, statements ...store.Statement) error {
 	for _, s := range statements {
-		rows, err := b.tx.QueryContext(ctx, b.db.translate(s), arguments(s)...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+		rows, err := b.tx.QueryContext(ctx, b.db.translate(s), arguments(s)...) //nolint:rowserrcheck // EachRow checks
 		if err == nil {
 			err = store.EachRow(rows, s.Each)
 		}

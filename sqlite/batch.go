@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,9 +58,13 @@ func (s *session) runBatch(statement store.Statement) error {
 		p = planBatch(statement)
 		s.plans[statement.SQL] = p
 	}
+	each := statement.Each
+	if p.echo >= 0 {
+		each = nil
+	}
 	var args []any
 	row, rows := 0, statement.Columns[0].Len
-	for i := len(p.sql) - 1; i >= 0; i-- {
+	for i, text := range slices.Backward(p.sql) {
 		for width := widths[i]; row+width <= rows; row += width {
 			args = args[:0]
 			for r := row; r < row+width; r++ {
@@ -69,15 +72,8 @@ func (s *session) runBatch(statement store.Statement) error {
 					args = append(args, cell(statement.Columns[c], r))
 				}
 			}
-			stmt, err := s.prepare(p.sql[i])
-			if err != nil {
-				return err
-			}
-			if p.echo < 0 {
-				err = execute(stmt, args, statement.Each)
-			} else if result, failed := stmt.ExecContext(context.Background(), args...); failed != nil {
-				err = failed
-			} else if changed, _ := result.RowsAffected(); changed > 0 {
+			changed, err := s.execute(text, args, each)
+			if err == nil && changed && p.echo >= 0 {
 				err = statement.Each(echoed{cell(statement.Columns[p.echo], row)})
 			}
 			if err != nil {

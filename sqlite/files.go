@@ -41,7 +41,7 @@ func writeOnce(path, content string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name()) //nolint:errcheck // a stray draft does no harm
+	defer os.Remove(draft.Name())
 	_, err = draft.WriteString(content)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err

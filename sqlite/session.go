@@ -105,38 +105,36 @@ func (s *session) run(statement store.Statement) error {
 	if statement.Columns != nil {
 		return s.runBatch(statement)
 	}
-	stmt, err := s.prepare(statement.SQL)
-	if err != nil {
-		return err
-	}
-	return execute(stmt, arguments(statement), statement.Each)
+	_, err := s.execute(statement.SQL, arguments(statement), statement.Each)
+	return err
 }
 
-// execute cannot be cancelled: the driver would start a goroutine for every row of a batch.
-func execute(stmt *sql.Stmt, args []any, each func(store.Row) error) error {
-	if each == nil {
-		_, err := stmt.ExecContext(context.Background(), args...)
-		return err
-	}
-	rows, err := stmt.QueryContext(context.Background(), args...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
-	if err != nil {
-		return err
-	}
-	return store.EachRow(rows, each)
-}
-
-func (s *session) prepare(text string) (*sql.Stmt, error) {
-	if stmt, ok := s.prepared[text]; ok {
-		return stmt, nil
-	}
-	if len(s.prepared) >= maxPrepared {
-		s.forget()
-	}
-	stmt, err := s.conn.PrepareContext(context.Background(), translate(text))
-	if err == nil {
+// execute reports, without each, whether a row changed. It cannot be
+// cancelled: the driver would start a goroutine for every row of a batch.
+func (s *session) execute(text string, args []any, each func(store.Row) error) (changed bool, err error) {
+	ctx, stmt := context.Background(), s.prepared[text]
+	if stmt == nil {
+		if len(s.prepared) >= maxPrepared {
+			s.forget()
+		}
+		if stmt, err = s.conn.PrepareContext(ctx, translate(text)); err != nil { //nolint:sqlclosecheck // forget closes it
+			return false, err
+		}
 		s.prepared[text] = stmt
 	}
-	return stmt, err
+	if each != nil {
+		rows, err := stmt.QueryContext(ctx, args...) //nolint:rowserrcheck // EachRow checks
+		if err != nil {
+			return false, err
+		}
+		return false, store.EachRow(rows, each)
+	}
+	result, err := stmt.ExecContext(ctx, args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
 }
 
 // borrowed runs statements, which have no batch, in the application's transaction.
@@ -144,7 +142,7 @@ type borrowed struct{ tx *sql.Tx }
 
 func (b borrowed) Run(ctx context.Context, statements ...store.Statement) error {
 	for _, statement := range statements {
-		rows, err := b.tx.QueryContext(ctx, translate(statement.SQL), arguments(statement)...) //nolint:rowserrcheck,sqlclosecheck // EachRow does both
+		rows, err := b.tx.QueryContext(ctx, translate(statement.SQL), arguments(statement)...) //nolint:rowserrcheck // EachRow checks
 		if err == nil {
 			err = store.EachRow(rows, statement.Each)
 		}

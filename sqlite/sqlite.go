@@ -106,7 +106,7 @@ func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
 		if err != nil {
 			return err
 		}
-		defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+		defer tx.Rollback()
 		if err := work(tx); err != nil {
 			return err
 		}

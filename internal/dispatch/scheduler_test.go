@@ -74,8 +74,8 @@ func (s *simulation) advance(l *lane, fly func(*job) flight) time.Duration {
 	}
 }
 
-// land ends the attempts that are over, and returns how long until the next one is.
-func (s *simulation) land() time.Duration {
+// land ends the attempts that are over.
+func (s *simulation) land() {
 	s.flights = slices.DeleteFunc(s.flights, func(f flight) bool {
 		if f.ends <= s.now {
 			f.lane.learn(f.result)
@@ -84,7 +84,6 @@ func (s *simulation) land() time.Duration {
 		}
 		return f.ends <= s.now
 	})
-	return s.nextLanding()
 }
 
 func (s *simulation) nextLanding() time.Duration {

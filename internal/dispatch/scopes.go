@@ -123,8 +123,9 @@ func (c *Config) Filter(s *store.Subscription) (*match.Filter, error) {
 // FilterPath returns the path that a filter stands for. One that has left the catalogue keeps the path it was saved with.
 func (c *Config) FilterPath(s *store.Subscription, field string) (string, error) {
 	path, err := c.RulesFor(s.Scope).FilterPath(field)
-	if saved, ok := s.Settings.FilterPaths[field]; ok && (err != nil || path == field) {
-		return saved, nil
+	saved, ok := s.Settings.FilterPaths[field]
+	if listed := err == nil && path != field; listed || !ok {
+		return path, err
 	}
-	return path, err
+	return saved, nil
 }
