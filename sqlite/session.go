@@ -117,7 +117,7 @@ func (s *session) execute(text string, args []any, each func(store.Row) error) (
 		if len(s.prepared) >= maxPrepared {
 			s.forget()
 		}
-		if stmt, err = s.conn.PrepareContext(ctx, translate(text)); err != nil { //nolint:sqlclosecheck // forget closes it
+		if stmt, err = s.conn.PrepareContext(ctx, translate(text)); err != nil {
 			return false, err
 		}
 		s.prepared[text] = stmt
