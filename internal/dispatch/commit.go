@@ -212,6 +212,7 @@ func (b *batch) write(tx store.Tx) {
 // committed acts on a batch that is on disk.
 func (w *writer) committed(b *batch) {
 	w.backoff = 0
+	w.answer(b.requests, nil) // first, so that their next events are ready for the next commit
 	claimed := make(map[store.ID]bool, len(b.claimed))
 	for _, id := range b.claimed {
 		claimed[id] = true
@@ -226,7 +227,6 @@ func (w *writer) committed(b *batch) {
 		ctx := w.term.ctx
 		w.tasks.Go(func() { w.attempt(ctx, j) })
 	}
-	w.answer(b.requests, nil)
 	for _, j := range b.new {
 		if j.new = false; j.lane != nil {
 			w.park(j)
