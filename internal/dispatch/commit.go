@@ -212,7 +212,13 @@ func (b *batch) write(tx store.Tx) {
 // committed acts on a batch that is on disk.
 func (w *writer) committed(b *batch) {
 	w.backoff = 0
-	w.answer(b.requests, nil) // first, so that their next events are ready for the next commit
+	// Whoever is woken first runs first: publishers, so that their next events make
+	// the next commit, unless deliveries are already waiting for slots.
+	if len(b.claimed) == 0 && len(b.starts) >= len(b.new) {
+		w.answer(b.requests, nil)
+	} else {
+		defer w.answer(b.requests, nil)
+	}
 	claimed := make(map[store.ID]bool, len(b.claimed))
 	for _, id := range b.claimed {
 		claimed[id] = true
