@@ -21,6 +21,11 @@ BEGIN
     END IF;
 END $$;
 
+CREATE FUNCTION hookline.outdated() RETURNS void LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RAISE serialization_failure USING MESSAGE = 'hookline: a subscription or lease has just changed, so the node will repeat this transaction';
+END $$;
+
 CREATE FUNCTION hookline.check_scope(scope text) RETURNS void LANGUAGE sql
 RETURN hookline.require(length(scope) <= 128 AND scope COLLATE "C" ~ '^[A-Za-z0-9_.:@-]+$' AND scope NOT IN ('.', '..', '_system'),
     'scope', 'must be 1 to 128 of A-Z a-z 0-9 _ . : @ - and not ".", ".." or "_system"');

@@ -105,6 +105,9 @@ func (db *DB) Close() error {
 	return nil
 }
 
+// Remote implements the store's database.
+func (*DB) Remote() bool { return true }
+
 // Borrow implements the store's database.
 func (db *DB) Borrow(tx any) (store.Conn, error) {
 	switch tx := tx.(type) {

@@ -160,6 +160,9 @@ func (db *DB) Write(ctx context.Context, _ time.Duration, work func(store.Tx) er
 	return use(ctx, db.writer, func(s *session) error { return s.transact(ctx, work) })
 }
 
+// Remote implements the store's database.
+func (*DB) Remote() bool { return false }
+
 // Borrow implements the store's database.
 func (*DB) Borrow(tx any) (store.Conn, error) {
 	if tx, ok := tx.(*sql.Tx); ok && tx != nil {

@@ -48,14 +48,16 @@ func (w *writer) gather() *batch {
 		return nil
 	}
 	b := &batch{ended: w.ended}
-	b.requests, w.requests = pick(w.requests)
-	w.ended = nil
+	// Publishers that wait for their answers fall into two groups, which commit in turn. Kept
+	// even, one is served while the other commits; left alone, one would leave a core idle.
+	b.requests, w.requests = pick(w.requests, max(2, (len(w.requests)+w.lastPicked+1)/2))
+	w.ended, w.lastPicked = nil, len(b.requests)
 	return b
 }
 
-// pick chooses the requests of a batch, in order. A scope with much to store takes
+// pick chooses up to most requests, in order. A scope with much to store takes
 // its turns over several batches, so that others do not wait behind all of it.
-func pick(waiting []*request) (picked, left []*request) {
+func pick(waiting []*request, most int) (picked, left []*request) {
 	var total int64
 	loads := map[string]int64{}
 	for _, r := range waiting {
@@ -63,7 +65,7 @@ func pick(waiting []*request) (picked, left []*request) {
 		if r.scope == nil {
 			load *= unknownFanout
 		}
-		if len(picked) > 0 && (r.alone || picked[0].alone || total >= batchLoad || loads[scope] >= scopeLoad) {
+		if len(picked) == most || len(picked) > 0 && (r.alone || picked[0].alone || total >= batchLoad || loads[scope] >= scopeLoad) {
 			left = append(left, r)
 			continue
 		}
@@ -73,24 +75,16 @@ func pick(waiting []*request) (picked, left []*request) {
 }
 
 func (w *writer) commit(b *batch) error {
-	var names []string
 	var keyed []*store.Event
 	for _, r := range b.requests {
-		names = append(names, r.events[0].Scope)
 		for _, e := range r.events {
 			if hasKey(e) {
 				keyed = append(keyed, e)
 			}
 		}
 	}
-	var lanes []*lane
 	for _, j := range b.ended {
 		w.wake(j.lane)
-	}
-	for _, l := range w.woken {
-		if len(l.jobs) > 0 || l.settle != 0 {
-			lanes, names = append(lanes, l), append(names, l.scope)
-		}
 	}
 	lockWait := rowWait
 	if len(keyed) > 0 {
@@ -100,27 +94,15 @@ func (w *writer) commit(b *batch) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	return w.DB.Write(ctx, lockWait, func(tx store.Tx) error {
-		var holders []store.KeyHolder
-		var alive []store.ID
-		checks := []store.Statement{store.KeyHolders(&holders, keyed, w.KeptSince())}
-		if w.term != nil {
-			checks = append(checks, store.Fence(&alive, w.term.node))
-		}
-		scopes, err := w.scopes.current(ctx, tx, names, checks...)
+		p, err := w.establish(ctx, tx, b.requests, keyed)
 		if err != nil {
 			return err
-		}
-		if w.term != nil && len(alive) == 0 {
-			w.term.end()
-		}
-		for _, l := range lanes {
-			l.endpoint = scopes[l.scope].endpoint(l.id)
 		}
 		b.now, w.now = w.Clock.Now(), time.Since(w.epoch)
 		if err := w.conclude(ctx, tx, b); err != nil {
 			return err
 		}
-		w.accept(tx, b, scopes, holders)
+		w.accept(tx, b, p)
 		for _, l := range w.woken {
 			w.advance(b, l)
 		}
@@ -130,17 +112,17 @@ func (w *writer) commit(b *batch) error {
 }
 
 // accept routes the new events of a batch to their lanes.
-func (w *writer) accept(tx store.Tx, b *batch, scopes map[string]*scope, holders []store.KeyHolder) {
+func (w *writer) accept(tx store.Tx, b *batch, p premises) {
 	keys := keyring{}
-	for i := range holders {
-		if h := &holders[i]; h.Kept {
+	for i := range p.holders {
+		if h := &p.holders[i]; h.Kept {
 			keys[scopedKey{h.Scope, h.Key}] = &h.Event
 		} else {
 			tx.Defer(store.FreeKey(h.ID))
 		}
 	}
 	for _, r := range b.requests {
-		if s := scopes[r.events[0].Scope]; s != r.scope {
+		if s := p.scopes[r.events[0].Scope]; s != r.scope {
 			r.match(s)
 		}
 		keys.resolve(r)
@@ -270,6 +252,7 @@ func (w *writer) aborted(b *batch, err error) {
 		w.empty(l, w.sends(l.id))
 	}
 	w.scopes.clear()
+	w.wary = waryAfterFailure
 	w.ended = append(b.ended, w.ended...)
 	if errors.Is(err, store.ErrUnavailable) {
 		b.requests, w.requests = append(b.requests, w.requests...), nil

@@ -79,8 +79,8 @@ func (r *router) route(ctx context.Context, state store.EventState, by int64) (t
 		for i := range events {
 			names[i] = events[i].Scope
 		}
-		scopes, err := r.scopes.current(ctx, tx, names)
-		if err != nil {
+		scopes := r.scopes.cached(names)
+		if _, err := r.scopes.refresh(ctx, tx, scopes); err != nil {
 			return err
 		}
 		var owed []*store.Work

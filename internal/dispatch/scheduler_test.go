@@ -227,10 +227,11 @@ func TestBusyScopeTakesTurnsToStore(t *testing.T) {
 		return &request{events: []*store.Event{{Scope: name}}, scope: &scope{}, rows: rows, alone: alone}
 	}
 	big, next, small, suspect := call("busy", 10_000, false), call("busy", 1, false), call("calm", 1, false), call("calm", 1, true)
-	waiting := []*request{big, next, suspect, small}
-	for _, want := range [][]*request{{big, small}, {next}, {suspect}} {
+	third := call("other", 1, false)
+	waiting := []*request{big, next, suspect, small, third}
+	for _, want := range [][]*request{{big, small}, {next, third}, {suspect}} {
 		var picked []*request
-		if picked, waiting = pick(waiting); !slices.Equal(picked, want) {
+		if picked, waiting = pick(waiting, 2); !slices.Equal(picked, want) {
 			t.Fatalf("picked %v, want %v", picked, want)
 		}
 	}

@@ -2,7 +2,9 @@ package dispatch
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/hookline/hookline/internal/match"
@@ -54,34 +56,39 @@ func (c *scopeCache) clear() {
 	c.young, c.old, c.youngSize = nil, nil, 0
 }
 
-// current returns the named scopes as tx sees them, reading only those that changed.
-// The statements in also share its round trip.
-func (c *scopeCache) current(ctx context.Context, tx store.Tx, names []string, also ...store.Statement) (map[string]*scope, error) {
-	scopes := make(map[string]*scope, len(names))
-	var distinct []string
+// cached returns the named scopes as they were last read, with nil for any that was not.
+func (c *scopeCache) cached(names []string) map[string]*scope {
+	scopes := map[string]*scope{}
 	for _, name := range names {
 		if _, seen := scopes[name]; !seen {
-			scopes[name], distinct = c.get(name), append(distinct, name)
+			scopes[name] = c.get(name)
 		}
 	}
-	versions := make(map[string]int64, len(distinct))
-	if err := tx.Run(ctx, append(also, store.ScopeVersions(versions, distinct))...); err != nil {
-		return nil, err
+	return scopes
+}
+
+// refresh makes scopes what tx sees, reading only the missing and the changed, and reports whether
+// any had changed. The statements in also share its round trip.
+func (c *scopeCache) refresh(ctx context.Context, tx store.Tx, scopes map[string]*scope, also ...store.Statement) (changed bool, err error) {
+	versions := make(map[string]int64, len(scopes))
+	if err := tx.Run(ctx, append(also, store.ScopeVersions(versions, slices.Collect(maps.Keys(scopes))))...); err != nil {
+		return false, err
 	}
 	var stale []string
 	for name, s := range scopes {
 		if s == nil || s.version != versions[name] {
+			changed = changed || s != nil
 			scopes[name], stale = &scope{version: versions[name], byID: map[store.ID]*endpoint{}}, append(stale, name)
 		}
 	}
 	subscriptions, err := store.ScopeSubscriptions(ctx, tx, stale)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	for _, subscription := range subscriptions {
 		e := &endpoint{Subscription: subscription}
 		if e.filter, err = c.config.Filter(&subscription); err != nil {
-			return nil, err
+			return false, err
 		}
 		s := scopes[e.Scope]
 		s.endpoints, s.byID[e.ID] = append(s.endpoints, e), e
@@ -91,7 +98,7 @@ func (c *scopeCache) current(ctx context.Context, tx store.Tx, names []string, a
 	for _, name := range stale {
 		c.put(name, scopes[name])
 	}
-	return scopes, nil
+	return changed, nil
 }
 
 // get returns a scope as it was last read, or nil.

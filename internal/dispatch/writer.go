@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"sync"
 	"time"
 
+	"github.com/hookline/hookline/internal/loop"
 	"github.com/hookline/hookline/internal/store"
 )
 
@@ -14,6 +14,8 @@ const (
 	// tick bounds the writer's sleep, so that it notices when the clock jumps.
 	tick       = 250 * time.Millisecond
 	maxBackoff = time.Second
+	// shift is how long goroutines are kept for further tasks.
+	shift = time.Second
 )
 
 // writer is the goroutine that commits, and that owns the scheduler.
@@ -31,7 +33,10 @@ type writer struct {
 	ended    []*job // their outcomes are not on disk yet
 	reads    int
 	pages    []*page // asked for, and not being read yet
-	tasks    sync.WaitGroup
+	tasks    loop.Crew
+
+	lastPicked int // requests in the last batch
+	wary       int // commits that are still to assume nothing
 
 	backoff, retryAt time.Duration
 }
@@ -43,8 +48,11 @@ func newWriter(d *Dispatcher) *writer {
 func (w *writer) run(ctx context.Context) {
 	timer := time.NewTimer(tick)
 	defer timer.Stop()
-	for ctx.Err() == nil {
-		w.round()
+	for shiftEnd := shift; ctx.Err() == nil; {
+		if w.round(); w.now > shiftEnd {
+			w.tasks.Dismiss()
+			shiftEnd = w.now + shift
+		}
 		if wait := w.idle(); wait > 0 {
 			timer.Reset(wait)
 			select {

@@ -42,6 +42,8 @@ type Database interface {
 	// Write runs work in a transaction that is on disk when Write returns nil.
 	// A wait of more than lockWait for another transaction's rows gives ErrBusy.
 	Write(ctx context.Context, lockWait time.Duration, work func(Tx) error) error
+	// Remote reports whether each Run is a round trip. Only then may a transaction assume anything.
+	Remote() bool
 	// Borrow runs statements in a transaction that belongs to the application.
 	Borrow(tx any) (Conn, error)
 	// Prepare makes the meta table if need be, and keeps other migrations out until tx ends.

@@ -48,9 +48,16 @@ func Leave(node ID) Statement {
 	return statement(`DELETE FROM hookline.nodes WHERE id = $1`, node)
 }
 
+const liveNode = `SELECT id FROM hookline.nodes WHERE id = $1 AND expires_at > hookline.now()`
+
 // Fence gives alive the node's id if its lease still runs by the database's clock.
 func Fence(alive *[]ID, node ID) Statement {
-	return into(alive, scalar, statement(`SELECT id FROM hookline.nodes WHERE id = $1 AND expires_at > hookline.now()`, node))
+	return into(alive, scalar, statement(liveNode, node))
+}
+
+// AssumeLease fails its transaction with ErrBusy unless the node's lease still runs.
+func AssumeLease(node ID) Statement {
+	return statement(`SELECT hookline.outdated() WHERE NOT EXISTS (`+liveNode+`)`, node)
 }
 
 // LiveNodes returns the nodes whose leases run, oldest first.

@@ -239,6 +239,20 @@ func ScopeVersions(versions map[string]int64, scopes []string) Statement {
 	return s
 }
 
+// ScopeVersion is the version at which a scope was read.
+type ScopeVersion struct {
+	Scope   string
+	Version int64
+}
+
+// AssumeVersions fails its transaction with ErrBusy if one of the scopes has changed.
+func AssumeVersions(read []ScopeVersion) Statement {
+	return bulk(`SELECT hookline.outdated() FROM batch
+		WHERE batch.version <> COALESCE((SELECT s.version FROM hookline.scopes s WHERE s.name = batch.scope), 0)`,
+		column("scope", read, func(v ScopeVersion) string { return v.Scope }),
+		column("version", read, func(v ScopeVersion) int64 { return v.Version }))
+}
+
 // NextUnswept returns a subscription that has deliveries left to skip.
 func NextUnswept(ctx context.Context, c Conn) (Subscription, error) {
 	return one(ctx, c, (*Subscription).fields, statement(selectSubscriptions+` WHERE s.sweep LIMIT 1`))
