@@ -71,6 +71,7 @@ func (e *Engine) CreateSubscription(ctx context.Context, scope string, settings 
 	case first != nil:
 		return WithSecret{Subscription: e.showWhole(first)}, nil
 	}
+	e.node.Changed(scope)
 	e.node.Queued(probes...)
 	return WithSecret{Subscription: e.showWhole(&row), Secret: secret}, nil
 }

@@ -169,6 +169,7 @@ func (e *Engine) edit(ctx context.Context, scope string, action Action, id strin
 		} else if err != nil {
 			return Subscription{}, err
 		}
+		e.node.Changed(scope)
 		e.node.Queued(probes...)
 		if err := e.node.Settle(ctx, row.Edit()); err != nil {
 			return Subscription{}, err

@@ -88,8 +88,10 @@ func (w *writer) enact(ctx context.Context, tx store.Tx, b *batch, e *endpoint, 
 		if e.Verified = true; e.Status == store.Pending || e.Reason == store.VerificationFailed {
 			e.Status, e.Reason = store.Active, ""
 		}
+		w.Changed(e.Scope)
 		tx.Defer(store.TouchScope(e.Scope), store.MarkVerified(&e.Subscription), store.StopVerification(e.ID))
 	case v.disable != "" && e.Status.Open():
+		w.Changed(e.Scope)
 		disabled, err := store.Disable(ctx, tx, &e.Subscription, v.disable, b.now)
 		if err != nil || !disabled {
 			return err

@@ -7,7 +7,7 @@ import (
 	"github.com/hookline/hookline/internal/store"
 )
 
-// How many commits read before they write: after one found the cache out of date, and after one failed.
+// How many commits read before they write: after a scope has changed, and after a commit has failed.
 // A wrong assumption costs a whole batch, so it has to be rare.
 const waryAfterChange, waryAfterFailure = 100, 20_000
 
@@ -16,6 +16,14 @@ type premises struct {
 	scopes  map[string]*scope
 	holders []store.KeyHolder // of the batch's idempotency keys
 }
+
+// Changed says that this node has changed a scope's subscriptions, so that no commit assumes the old ones.
+func (d *Dispatcher) Changed(scope string) {
+	d.scopes.forget(scope)
+	d.call((*writer).expectChanges)
+}
+
+func (w *writer) expectChanges() { w.wary = max(w.wary, waryAfterChange) }
 
 // establish ties a transaction to the node's lease and to current subscriptions. Where it saves a
 // round trip and nothing has changed for a while, it assumes both, and the commit fails if that was wrong.
@@ -73,7 +81,7 @@ func (w *writer) verify(ctx context.Context, tx store.Tx, p *premises, keyed []*
 		return err
 	}
 	if changed {
-		w.wary = max(w.wary, waryAfterChange)
+		w.expectChanges()
 	}
 	if w.term != nil && len(alive) == 0 {
 		w.term.end()

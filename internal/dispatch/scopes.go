@@ -56,6 +56,13 @@ func (c *scopeCache) clear() {
 	c.young, c.old, c.youngSize = nil, nil, 0
 }
 
+func (c *scopeCache) forget(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.young, name)
+	delete(c.old, name)
+}
+
 // cached returns the named scopes as they were last read, with nil for any that was not.
 func (c *scopeCache) cached(names []string) map[string]*scope {
 	scopes := map[string]*scope{}
