@@ -8,7 +8,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -62,9 +64,16 @@ func (s *storeSettings) mustExist() error {
 	return nil
 }
 
+// tuneForSQLite makes the settings that hold for the whole process, which the library leaves to its host.
+var tuneForSQLite = sync.OnceFunc(func() {
+	_, _ = driver.Fdatasync(true) // as durable as fsync, and quicker; fails only where the system has none
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // the writer keeps one while it waits for the disk
+	}
+})
+
 func (s *storeSettings) openSQLite() (*sqlite.DB, error) {
-	// As durable as fsync, and quicker. It holds for the whole process, so the library leaves it to its host.
-	_, _ = driver.Fdatasync(true) // fails only where the system has none
+	tuneForSQLite()
 	// An empty folder was made for Hookline; any other may be shared, and keeps its mode.
 	if files, err := os.ReadDir(s.DataDir); err == nil && len(files) == 0 {
 		_ = os.Chmod(s.DataDir, 0o700) // a volume may have another owner; the files are private anyway
