@@ -9,9 +9,11 @@ import (
 )
 
 const (
-	// logPages is how long the write-ahead log gets before it is moved into the database.
-	logPages = 2000
-	passes   = 4
+	// The write-ahead log is moved into the database at shortLog pages, as commits are quicker in a file that
+	// no longer grows. Under load it may reach longLog, so that a page that many commits change is moved once.
+	shortLog, longLog = 500, 6000
+	logAge            = 500 * time.Millisecond
+	passes            = 4
 )
 
 // checkpoints moves the log into the database beside the writer, which SQLite's own
@@ -19,11 +21,12 @@ const (
 func (db *DB) checkpoints(ctx context.Context) {
 	s := &session{pool: db.pool, setUp: "PRAGMA busy_timeout = 50"}
 	defer s.close()
+	var moved time.Time
 	for rest := time.Duration(0); loop.Sleep(ctx, time.Hour, db.committed) && loop.Sleep(ctx, rest, nil); {
 		if rest = 20 * time.Millisecond; s.connect(ctx) != nil {
 			continue
 		}
-		if pages, _ := s.checkpoint(ctx, "NOOP"); pages < logPages {
+		if pages, _ := s.checkpoint(ctx, "NOOP"); pages < shortLog || pages < longLog && time.Since(moved) < logAge {
 			continue
 		}
 		// Only a pass that no commit overtakes syncs the database, and each is shorter than the last.
@@ -37,6 +40,7 @@ func (db *DB) checkpoints(ctx context.Context) {
 			}
 			return nil
 		})
+		moved = time.Now()
 	}
 }
 

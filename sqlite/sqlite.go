@@ -46,7 +46,7 @@ func Open(path string) (*DB, error) {
 	}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		"busy_timeout(5000)", "page_size(8192)", "synchronous(FULL)", "secure_delete(FAST)", "temp_store(MEMORY)",
-		fmt.Sprintf("wal_autocheckpoint(%d)", 4*logPages), "journal_size_limit(67108864)",
+		fmt.Sprintf("wal_autocheckpoint(%d)", 3*longLog), "journal_size_limit(134217728)",
 	}}
 	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + settings.Encode())
 	if err != nil {
