@@ -87,6 +87,14 @@ func TestPublish(t *testing.T) {
 			equal(t, []string{batch[0].Subject, batch[1].Subject}, []string{"1", "2"})
 			h.gotOnly(batch...)
 		})
+		n.rule("a type is listed alike whether it is rare or common in other scopes", func(t *testing.T, s *scope) {
+			s.publish(event("rare", `{}`))
+			first, second := s.emit(), s.emit()
+			for _, elsewhere := range []int{10, 3000} {
+				n.scope(t).emitMany(elsewhere)
+				equal(t, s.events(hookline.EventFilter{Type: first.Type}), []hookline.Event{second, first})
+			}
+		})
 		n.rule("lists are filtered, and paged newest first", func(t *testing.T, s *scope) {
 			s.emitMany(50)
 			a, b, c := s.publish(about("x")), s.publish(event("other", `{}`)), s.publish(s.later(day, "other", "x"))

@@ -29,7 +29,7 @@ func (db *DB) translate(s store.Statement) string {
 		arrays, names = append(arrays, fmt.Sprintf("$%d::%s[]", i+1, elementType(c))), append(names, c.Name)
 	}
 	table := fmt.Sprintf(" unnest(%s) AS batch(%s) ", strings.Join(arrays, ", "), strings.Join(names, ", "))
-	text := store.BatchTable.ReplaceAllString(s.SQL, "${1}"+strings.ReplaceAll(table, "$", "$$"))
+	text := store.BatchTable.ReplaceAllString(s.SQL, "${1}"+strings.ReplaceAll(table, "$", "$$")+"${2}")
 	text = pinned.ReplaceAllString(text, "BETWEEN $1 AND $1")
 	db.translated.Store(s.SQL, text)
 	return text

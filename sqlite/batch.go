@@ -12,13 +12,13 @@ var (
 	batchField = regexp.MustCompile(`batch\.\w+`)
 	// A failed statement fails its transaction, so SQLite need not prepare to undo it alone.
 	orFail = regexp.MustCompile(`^(INSERT|UPDATE) `)
-	// plainInsert copies a batch and no more, so it can take several rows at a time.
-	plainInsert = regexp.MustCompile(`(?s)^(INSERT .*)SELECT (.*) FROM batch$`)
+	// plainRows matches an insert of a batch, or a look-up of its keys, which can take several rows at a time.
+	plainRows = regexp.MustCompile(`(?s)^(INSERT .*|SELECT .* IN \()SELECT (.*) FROM batch(\))?$`)
 	// echo asks only which rows of a batch changed something, and the count of changes says that at half the cost.
 	echo = regexp.MustCompile(`RETURNING (batch\.\w+)$`)
 )
 
-// widths are how many rows one insert takes.
+// widths are how many rows such a statement takes.
 var widths = [...]int{1, 4, 16}
 
 // batchPlan runs a statement's batch row by row, as SQLite has no arrays.
@@ -41,13 +41,13 @@ func planBatch(s store.Statement) *batchPlan {
 		p.columns = append(p.columns, column(field))
 		return "?"
 	})
-	m := plainInsert.FindStringSubmatch(text)
+	m := plainRows.FindStringSubmatch(text)
 	if m == nil {
-		p.sql = []string{store.BatchTable.ReplaceAllString(text, " ")}
+		p.sql = []string{store.BatchTable.ReplaceAllString(text, " $2")}
 		return p
 	}
 	for _, width := range widths {
-		p.sql = append(p.sql, m[1]+"VALUES "+strings.Repeat(", ("+m[2]+")", width)[2:])
+		p.sql = append(p.sql, m[1]+"VALUES "+strings.Repeat(", ("+m[2]+")", width)[2:]+m[3])
 	}
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -88,6 +89,11 @@ func keepBusy(t *testing.T, db *recorder) {
 	for _, filter := range []hookline.EventFilter{{}, {Type: "booking.created"}, {Subject: "a0"}, {State: hookline.EventScheduled}, {State: hookline.EventRouted}} {
 		must(t, errorOf(engine.ListEvents(ctx, scope, filter, page)))
 	}
+	common := hookline.NewEvent{Type: "common", Data: []byte(`{}`)}
+	for range 3 {
+		must(t, errorOf(engine.PublishBatch(ctx, "crowded", slices.Repeat([]hookline.NewEvent{common}, 1000))))
+	}
+	must(t, errorOf(engine.ListEvents(ctx, scope, hookline.EventFilter{Type: common.Type}, page)))
 	must(t, errorOf(engine.ListDeliveries(ctx, scope, failing, "", page)))
 	must(t, errorOf(engine.ListAllEvents(ctx, hookline.EventScheduled, page)))
 	must(t, errorOf(engine.Activity(ctx, scope, "", time.Hour)))

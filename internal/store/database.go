@@ -99,8 +99,8 @@ func (s Statement) Empty() bool {
 	return s.Columns != nil && s.Columns[0].Len == 0
 }
 
-// BatchTable matches the batch table where a statement names it. Its first group is the word or comma before.
-var BatchTable = regexp.MustCompile(`(FROM|USING|,)\s+batch(\s|$)`)
+// BatchTable matches the batch table where a statement names it. Its groups are what comes before and after.
+var BatchTable = regexp.MustCompile(`(FROM|USING|,)\s+batch(\s|\)|$)`)
 
 // LockWait is how long ordinary transactions wait for a row.
 const LockWait = 5 * time.Second

@@ -143,6 +143,9 @@ type EventFilter struct {
 	State         EventState
 }
 
+// rareType is how many events of a type, in all scopes, are read in place of the scope's own.
+const rareType = 2000
+
 // ListEvents returns kept events of the scope, without their data.
 func ListEvents(ctx context.Context, c Conn, scope string, f EventFilter, p Page, keptSince int64) ([]Event, error) {
 	index, order := `e.scope == $2`, `e.scope DESC`
@@ -152,7 +155,15 @@ func ListEvents(ctx context.Context, c Conn, scope string, f EventFilter, p Page
 	case f.State != "" && f.State != EventRouted:
 		index = `e.state = $5 AND e.state <> 'routed' AND e.scope == $2`
 	case f.Type != "":
-		index, order = `e.scope = $2 AND e.type == $3`, `e.type DESC`
+		common, err := exists(ctx, c, statement(`SELECT 1 FROM hookline.events e WHERE e.type == $1 AND e.id < $2
+			ORDER BY e.type DESC, e.id DESC LIMIT 1 OFFSET $3`, f.Type, p.Before, rareType))
+		if err != nil {
+			return nil, err
+		}
+		// Each index also holds the other's first column. As a range, that is tested there and chooses no index.
+		if index += ` AND e.type BETWEEN $3 AND $3`; !common {
+			index, order = `e.type == $3 AND e.scope BETWEEN $2 AND $2`, `e.type DESC`
+		}
 	}
 	return list(ctx, c, (*Event).summary, statement(fmt.Sprintf(`SELECT %s FROM hookline.events e
 		WHERE %s AND e.id < $6 AND $3 IN ('', e.type) AND $4 IN ('', e.subject) AND $5 IN ('', e.state) AND %s

@@ -228,7 +228,7 @@ func TouchScope(scope string) Statement {
 
 // ScopeVersions reads the versions of the scopes. One that never had a subscription has none.
 func ScopeVersions(versions map[string]int64, scopes []string) Statement {
-	s := bulk(`SELECT s.name, s.version FROM hookline.scopes s, batch WHERE s.name = batch.scope`, column("scope", scopes, itself))
+	s := bulk(`SELECT s.name, s.version FROM hookline.scopes s WHERE s.name IN (SELECT batch.scope FROM batch)`, column("scope", scopes, itself))
 	s.Each = func(row Row) error {
 		var name string
 		var version int64

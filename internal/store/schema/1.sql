@@ -48,8 +48,9 @@ CREATE TABLE hookline.events (
     trace           text NOT NULL,
     data            bytea NOT NULL
 );
-CREATE INDEX hookline_events_by_scope ON hookline.events (scope, id, due_at);
-CREATE INDEX hookline_events_by_type ON hookline.events (scope, type, id);
+-- An index that starts with the scope has a commit write a page for each scope in it, so only one holds every event.
+CREATE INDEX hookline_events_by_scope ON hookline.events (scope, id, due_at, type);
+CREATE INDEX hookline_events_by_type ON hookline.events (type, id, scope);
 CREATE INDEX hookline_events_by_due ON hookline.events (state, due_at);
 CREATE INDEX hookline_events_by_subject ON hookline.events (scope, subject, id) WHERE subject <> '';
 CREATE INDEX hookline_events_unrouted ON hookline.events (state, scope, id) WHERE state <> 'routed';
