@@ -59,7 +59,7 @@ func TestGoSnippetsAreExcerpts(t *testing.T) {
 	source, err := os.ReadFile("snippets_test.go")
 	must(t, err)
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	for _, snippet := range slices.Concat(blocks(t, "../README", "go"), blocks(t, "embedding", "go"), blocks(t, "monitoring", "go")) {
+	for _, snippet := range slices.Concat(blocks(t, "../README", "go"), blocks(t, "embedding", "go"), blocks(t, "monitoring", "go"), blocks(t, "portal", "go")) {
 		if !strings.Contains(squeeze(string(source)), squeeze(snippet)) {
 			t.Errorf("snippets_test.go lacks:\n%s", snippet)
 		}
@@ -92,6 +92,16 @@ func TestEmbeddingSnippets(t *testing.T) {
 				t.Errorf("%s as %q: got %d, want %d", path, user, w.Code, want)
 			}
 		}
+	}
+}
+
+func TestPortalSnippetSignsIn(t *testing.T) {
+	t.Parallel()
+	mux, w := http.NewServeMux(), httptest.NewRecorder()
+	link, err := linkToPortal(t.Context(), mux, hooklinetest.New(t, hookline.Config{}).Engine)
+	must(t, err)
+	if mux.ServeHTTP(w, httptest.NewRequest(http.MethodGet, link, nil)); w.Header().Get("Set-Cookie") == "" {
+		t.Errorf("got %d and no session", w.Code)
 	}
 }
 

@@ -91,6 +91,16 @@ func mount(mux *http.ServeMux, engine *hookline.Engine, signedIn func(*http.Requ
 	mux.Handle("/webhooks/", portal.New(engine, portal.Options{BasePath: "/webhooks", Authenticate: authenticate}))
 }
 
+func linkToPortal(ctx context.Context, mux *http.ServeMux, engine *hookline.Engine) (string, error) {
+	mux.Handle("/webhooks/", portal.New(engine, portal.Options{BasePath: "/webhooks"}))
+
+	signIn, err := engine.CreateLink(ctx, "acme")
+	if err != nil {
+		return "", err
+	}
+	return portal.Link("https://app.example.com/webhooks", signIn.Token), nil
+}
+
 func TestReminder(t *testing.T) {
 	engine := hooklinetest.New(t, hookline.Config{})
 	receiver, _ := engine.Subscribe(t, "acme", "booking.*")
