@@ -5,15 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookline/hookline"
 )
 
-const mebibyte = 1 << 20
+const (
+	mebibyte    = 1 << 20
+	foreignType = "order.elsewhere"
+)
 
 var (
 	idleMemory      = metric{"idle MiB", 1, false}
@@ -28,8 +33,9 @@ var (
 	storedBytes     = metric{"stored bytes/delivery", 0, false}
 	sizes           = []metric{{"MiB at 1/4", 0, false}, {"at 2/4", 0, false}, {"at 3/4", 0, false}, {"at the end", 0, false}}
 
-	// Every seeded event has the same type, so a search for another has the furthest to go.
-	eventPages = []string{"events", "events?type=" + eventType, "events?type=order.other",
+	// Every seeded event has the same type, so a search for another has the furthest to go,
+	// above all for one that is common in another scope.
+	eventPages = []string{"events", "events?type=" + eventType, "events?type=order.other", "events?type=" + foreignType,
 		"events?subject=order/1", "events?state=routed", "events?state=scheduled"}
 	deliveryPages = []string{"deliveries", "deliveries?status=delivered", "deliveries?status=pending",
 		"deliveries?status=failed", "deliveries?status=skipped"}
@@ -133,6 +139,12 @@ func pageMetrics(pages []string) (metrics []metric) {
 
 // observeHistory times the list pages before the load, and a recovery after it.
 func observeHistory(ctx context.Context, r *run) error {
+	foreign := `{"events":[` + strings.Repeat(`,{"type":"`+foreignType+`","data":{}}`, 1000)[1:] + `]}`
+	for range 3 {
+		if err := r.call(http.MethodPost, r.url(0, "elsewhere", "events/batch"), func(req *fasthttp.Request) { req.SetBodyString(foreign) }); err != nil {
+			return err
+		}
+	}
 	err := errors.Join(r.timePages("", eventPages), r.timePages("subscriptions/"+r.store.seeded+"/", deliveryPages))
 	if err != nil {
 		return err
