@@ -12,6 +12,8 @@ const (
 	commitTimeout = 10 * time.Second
 	// A batch takes requests until their data and rows weigh this much: in all, and of one scope.
 	batchLoad, scopeLoad = 8 << 20, 2 << 20
+	// smallBatch requests cost little more than their commit, and are not worth splitting.
+	smallBatch = 16
 	// unknownFanout is the guess for a scope that is not cached.
 	unknownFanout = 10
 	// rowWait is how long a commit waits for a locked row, and keyWait for an idempotency
@@ -50,7 +52,7 @@ func (w *writer) gather() *batch {
 	b := &batch{ended: w.ended}
 	// Publishers that wait for their answers fall into two groups, which commit in turn. Kept
 	// even, one is served while the other commits; left alone, one would leave a core idle.
-	b.requests, w.requests = pick(w.requests, max(2, (len(w.requests)+w.lastPicked+1)/2))
+	b.requests, w.requests = pick(w.requests, max(smallBatch, (len(w.requests)+w.lastPicked+1)/2))
 	w.ended, w.lastPicked = nil, len(b.requests)
 	return b
 }
