@@ -1,6 +1,9 @@
 
 -- What PostgreSQL adds to storage format 1: storage settings, and the functions for applications.
 
+-- At its default pace autovacuum frees less than a busy node writes, and the tables would never stop growing.
+ALTER TABLE hookline.events SET (autovacuum_vacuum_cost_limit = 4000);
+ALTER TABLE hookline.deliveries SET (autovacuum_vacuum_cost_limit = 4000);
 -- Compressing a payload costs more than writing it. Up to a page, it stays in its row.
 ALTER TABLE hookline.events ALTER data SET STORAGE EXTERNAL,
     SET (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05);
