@@ -115,8 +115,8 @@ func TestNodeFrozenPastItsLeaseOverwritesNoOutcome(t *testing.T) {
 		first, next := r.holdOne()
 		frozen, began := r.sender(&first.Request), time.Now()
 		testenv.Check(t, frozen.Freeze())
-		first.status <- http.StatusGone
 		second := next()
+		first.status <- http.StatusGone // Any sooner, and it could overtake the signal.
 		r.record(LongFreeze, began)
 		testenv.Check(t, frozen.Thaw())
 		testenv.Check(t, frozen.Stop()) // It writes all that it means to while the second attempt runs.
