@@ -20,6 +20,9 @@ const (
 	// key, which the application may hold in a transaction that stays open.
 	rowWait = time.Second
 	keyWait = 25 * time.Millisecond
+	// comeback is how long outcomes wait to share the next commit of a lone publisher that was just
+	// answered. In a commit of their own they would keep it waiting.
+	comeback = time.Millisecond
 )
 
 // batch is one transaction of the writer.
@@ -39,6 +42,9 @@ type batch struct {
 	others   []store.Head // work for other nodes
 	last     []store.Statement
 }
+
+// keepsUp reports whether every delivery starts with its event, so that none waits for a slot.
+func (b *batch) keepsUp() bool { return len(b.claimed) == 0 && len(b.starts) >= len(b.new) }
 
 // gather returns the next batch, or nil if nothing needs a transaction.
 func (w *writer) gather() *batch {
@@ -195,10 +201,13 @@ func (b *batch) write(tx store.Tx) {
 
 // committed acts on a batch that is on disk.
 func (w *writer) committed(b *batch) {
-	w.backoff = 0
+	w.backoff, w.restUntil = 0, 0
+	if len(b.requests) == 1 && b.keepsUp() {
+		w.restUntil = w.now + comeback
+	}
 	// Whoever is woken first runs first: publishers, so that their next events make
 	// the next commit, unless deliveries are already waiting for slots.
-	if len(b.claimed) == 0 && len(b.starts) >= len(b.new) {
+	if b.keepsUp() {
 		w.answer(b.requests, nil)
 	} else {
 		defer w.answer(b.requests, nil)

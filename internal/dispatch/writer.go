@@ -38,7 +38,8 @@ type writer struct {
 	lastPicked int // requests in the last batch
 	wary       int // commits that are still to assume nothing
 
-	backoff, retryAt time.Duration
+	backoff   time.Duration
+	restUntil time.Duration // before then, only a request starts a commit
 }
 
 func newWriter(d *Dispatcher) *writer {
@@ -67,7 +68,7 @@ func (w *writer) run(ctx context.Context) {
 	w.tasks.Wait()
 	defer w.tasks.Wait()
 	w.inbox.put(func() { w.inbox.closed = true })
-	for w.retryAt = 0; ; {
+	for w.restUntil = 0; ; {
 		if w.round(); len(w.requests) == 0 {
 			return
 		}
@@ -81,7 +82,7 @@ func (w *writer) idle() time.Duration {
 	case len(w.requests) > 0:
 		return 0
 	case len(w.woken) > 0 || len(w.ended) > 0:
-		return w.retryAt - now
+		return w.restUntil - now
 	case len(w.asleep) > 0:
 		return min(tick, w.asleep[0].wakeAt-now)
 	default:
@@ -92,7 +93,7 @@ func (w *writer) idle() time.Duration {
 // round takes in all that waits, commits it, and sets each lane it touched to what comes next.
 func (w *writer) round() {
 	w.collect()
-	if len(w.requests) == 0 && w.now < w.retryAt {
+	if len(w.requests) == 0 && w.now < w.restUntil {
 		return
 	}
 	if b := w.gather(); b != nil {
@@ -187,5 +188,5 @@ func (w *writer) fail(task string, err error) {
 		w.Faults.Report(task, err)
 	}
 	w.backoff = min(2*w.backoff+5*time.Millisecond, maxBackoff)
-	w.retryAt = w.now + w.backoff
+	w.restUntil = w.now + w.backoff
 }
