@@ -22,6 +22,8 @@ const (
 	handover    = 100 * time.Millisecond // the heartbeat while shards are moving
 	leaseRetry  = 500 * time.Millisecond
 	beatTimeout = 5 * time.Second
+	// evictionRest is how long the last attempts of a node that could not hand over may still count against a rate.
+	evictionRest = transit + time.Second
 )
 
 // keeper keeps a node's lease, and its part of the shards.
@@ -46,7 +48,7 @@ func (k *keeper) run(ctx context.Context) {
 	}
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
 	defer cancel()
-	if err := k.Write(leaving, store.Leave(k.node.ID)); err != nil {
+	if err := k.Write(leaving, store.Evict(k.node.ID, false, evictionRest)...); err != nil {
 		k.Faults.Report("leave", err)
 	}
 	if k.unlock != nil {
@@ -87,7 +89,7 @@ func (k *keeper) serve(ctx context.Context) (err error) {
 		t.end()
 		k.assign(nil, holdings{}, false)
 	}()
-	if err := k.Write(t.ctx, store.Join(k.node, Lease, previous, k.sole)...); err != nil {
+	if err := k.Write(t.ctx, append(store.Evict(previous, k.sole, evictionRest), store.Join(k.node, Lease))...); err != nil {
 		return err
 	}
 	k.news.add(news{Nodes: true})

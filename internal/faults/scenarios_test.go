@@ -106,6 +106,20 @@ func TestAcknowledgedEventsSurviveKill(t *testing.T) {
 	}, onSQLite, onPostgres, onPgBouncer)
 }
 
+// Only on SQLite does a successor not wait for the lease.
+func TestRateHoldsAcrossKill(t *testing.T) {
+	each(t, func(t *testing.T, way string) {
+		r := newRig(t, newDatabase(t, way), usual)
+		n := r.start(1)
+		r.subscribe(n, shop, 10, 10)
+		r.publish(n, 20)
+		r.eventually("a second's requests", func() bool { return len(r.seen()) >= 10 })
+		r.kill(n)
+		testenv.Check(t, r.boot(n))
+		r.verifyDelivered()
+	}, onSQLite)
+}
+
 func TestStoppingLetsAnAttemptFinish(t *testing.T) {
 	each(t, func(t *testing.T, way string) {
 		r := newRig(t, newDatabase(t, way), usual)

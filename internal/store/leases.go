@@ -26,14 +26,22 @@ type Node struct {
 	Shards     int
 }
 
-// Join starts a node's lease. It ends the lease of the node's previous id and,
-// for the sole sender of a store, that of every earlier sender.
-func Join(n Node, lease time.Duration, previous ID, sole bool) []Statement {
+// Join starts a node's lease.
+func Join(n Node, lease time.Duration) Statement {
+	return statement(`INSERT INTO hookline.nodes (id, name, role, expires_at) VALUES ($1, $2, $3, hookline.now() + $4)`,
+		n.ID, n.Name, n.Role, lease.Microseconds())
+}
+
+// Evict ends a node's lease and, with senders, that of every sending node. No node may take the shards
+// that they still hold for the time rest. It also forgets the nodes whose leases have run out.
+func Evict(node ID, senders bool, rest time.Duration) []Statement {
+	const evicted = `(n.id = $1 OR $2 AND n.role IN ('sending', 'leaving'))`
 	return []Statement{
-		statement(`DELETE FROM hookline.nodes WHERE id IN (SELECT id FROM hookline.nodes
-			WHERE id = $1 OR expires_at < hookline.now() OR $2 AND role IN ('sending', 'leaving') FOR UPDATE SKIP LOCKED)`, previous, sole),
-		statement(`INSERT INTO hookline.nodes (id, name, role, expires_at) VALUES ($1, $2, $3, hookline.now() + $4)`,
-			n.ID, n.Name, n.Role, lease.Microseconds()),
+		statement(`UPDATE hookline.shards SET free_at = hookline.now() + $3 WHERE shard IN (SELECT s.shard FROM hookline.shards s
+			WHERE s.node IN (SELECT n.id FROM hookline.nodes n WHERE `+evicted+` AND n.expires_at > hookline.now()) FOR UPDATE SKIP LOCKED)`,
+			node, senders, rest.Microseconds()),
+		statement(`DELETE FROM hookline.nodes WHERE id IN (SELECT n.id FROM hookline.nodes n
+			WHERE `+evicted+` OR n.expires_at < hookline.now() FOR UPDATE SKIP LOCKED)`, node, senders),
 	}
 }
 
@@ -41,11 +49,6 @@ func Join(n Node, lease time.Duration, previous ID, sole bool) []Statement {
 func Renew(renewed *[]ID, n Node, lease time.Duration) Statement {
 	return into(renewed, scalar, statement(`UPDATE hookline.nodes SET role = $2, expires_at = hookline.now() + $3
 		WHERE id = $1 AND expires_at > hookline.now() RETURNING id`, n.ID, n.Role, lease.Microseconds()))
-}
-
-// Leave ends a node's lease.
-func Leave(node ID) Statement {
-	return statement(`DELETE FROM hookline.nodes WHERE id = $1`, node)
 }
 
 const liveNode = `SELECT id FROM hookline.nodes WHERE id = $1 AND expires_at > hookline.now()`
