@@ -31,6 +31,7 @@ type job struct {
 
 	result     store.Attempt
 	retryAfter time.Duration
+	sent       time.Time
 }
 
 func (j *job) verifies() bool { return j.Probe == store.Verification || j.Probe == store.VerifyNow }

@@ -54,3 +54,10 @@ func (p *pace) arrives(ticket int, by time.Duration) {
 		p.counted[i] = min(p.counted[i], by+time.Second)
 	}
 }
+
+// left notes when an attempt's request was written, which a slow look-up or handshake puts off.
+func (p *pace) left(ticket int, at time.Duration) {
+	if i := ticket - p.retired; i >= 0 {
+		p.counted[i] = max(p.counted[i], at+transit+time.Second)
+	}
+}
