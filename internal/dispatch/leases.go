@@ -22,8 +22,6 @@ const (
 	handover    = 100 * time.Millisecond // the heartbeat while shards are moving
 	leaseRetry  = 500 * time.Millisecond
 	beatTimeout = 5 * time.Second
-	// evictionRest is how long the last attempts of a node that could not hand over may still count against a rate.
-	evictionRest = transit + time.Second
 )
 
 // keeper keeps a node's lease, and its part of the shards.
@@ -48,7 +46,7 @@ func (k *keeper) run(ctx context.Context) {
 	}
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
 	defer cancel()
-	if err := k.Write(leaving, store.Evict(k.node.ID, false, evictionRest)...); err != nil {
+	if err := k.Write(leaving, store.Evict(k.node.ID, false, afterSending)...); err != nil {
 		k.Faults.Report("leave", err)
 	}
 	if k.unlock != nil {
@@ -89,7 +87,7 @@ func (k *keeper) serve(ctx context.Context) (err error) {
 		t.end()
 		k.assign(nil, holdings{}, false)
 	}()
-	if err := k.Write(t.ctx, append(store.Evict(previous, k.sole, evictionRest), store.Join(k.node, Lease))...); err != nil {
+	if err := k.Write(t.ctx, append(store.Evict(previous, k.sole, afterSending), store.Join(k.node, Lease))...); err != nil {
 		return err
 	}
 	k.news.add(news{Nodes: true})

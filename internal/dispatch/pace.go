@@ -11,6 +11,8 @@ const (
 	forever = time.Duration(math.MaxInt64)
 	// transit is how long a request that has no answer yet is taken to need to reach its receiver.
 	transit = 250 * time.Millisecond
+	// afterSending is how long such a request counts against the rate.
+	afterSending = transit + time.Second
 	// gathering is how long a lane that is held to its rate saves up starts, so that they share a commit.
 	gathering = 100 * time.Millisecond
 )
@@ -58,6 +60,6 @@ func (p *pace) arrives(ticket int, by time.Duration) {
 // left notes when an attempt's request was written, which a slow look-up or handshake puts off.
 func (p *pace) left(ticket int, at time.Duration) {
 	if i := ticket - p.retired; i >= 0 {
-		p.counted[i] = max(p.counted[i], at+transit+time.Second)
+		p.counted[i] = max(p.counted[i], at+afterSending)
 	}
 }

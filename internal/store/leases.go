@@ -33,7 +33,8 @@ func Join(n Node, lease time.Duration) Statement {
 }
 
 // Evict ends a node's lease and, with senders, that of every sending node. No node may take the shards
-// that they still hold for the time rest. It also forgets the nodes whose leases have run out.
+// that they still hold for the time rest, in which their last attempts count against a rate.
+// It also forgets the nodes whose leases have run out.
 func Evict(node ID, senders bool, rest time.Duration) []Statement {
 	const evicted = `(n.id = $1 OR $2 AND n.role IN ('sending', 'leaving'))`
 	return []Statement{
