@@ -50,7 +50,7 @@ func (d *Dispatcher) attempt(ctx context.Context, j *job) {
 	response := d.send(ctx, j)
 	took := time.Since(began)
 	j.result = store.Attempt{At: at, DurationMS: took.Milliseconds(), Status: response.Status, Error: response.Error}
-	j.retryAfter, j.sent = response.RetryAfter, response.Sent
+	j.retryAfter = response.RetryAfter
 	if d.OnAttempt != nil {
 		d.OnAttempt(Report{
 			Scope: j.Event.Scope, SubscriptionID: j.Subscription.String(), DeliveryID: j.ID.String(), EventType: j.Event.Type,

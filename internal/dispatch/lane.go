@@ -31,7 +31,6 @@ type job struct {
 
 	result     store.Attempt
 	retryAfter time.Duration
-	sent       time.Time
 }
 
 func (j *job) verifies() bool { return j.Probe == store.Verification || j.Probe == store.VerifyNow }

@@ -50,16 +50,10 @@ func (p *pace) claim(now time.Duration, limits store.Limits) int {
 	return p.retired + len(p.counted) - 1
 }
 
-// arrives notes that an attempt reaches its receiver by the given time, if at all.
+// arrives notes that an attempt reaches its receiver by the given time, if at all. Its end
+// replaces the guess made at its start, since only an answer shows that a request has arrived.
 func (p *pace) arrives(ticket int, by time.Duration) {
 	if i := ticket - p.retired; i >= 0 {
-		p.counted[i] = min(p.counted[i], by+time.Second)
-	}
-}
-
-// left notes when an attempt's request was written, which a slow look-up or handshake puts off.
-func (p *pace) left(ticket int, at time.Duration) {
-	if i := ticket - p.retired; i >= 0 {
-		p.counted[i] = max(p.counted[i], at+afterSending)
+		p.counted[i] = by + time.Second
 	}
 }

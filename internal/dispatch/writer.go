@@ -126,7 +126,6 @@ func (w *writer) collect() {
 	w.now = time.Since(w.epoch)
 	for _, j := range ended {
 		j.lane.learn(j.result)
-		j.lane.pace.left(j.ticket, j.sent.Sub(w.epoch))
 		w.finish(j)
 	}
 	w.ended = append(w.ended, ended...)

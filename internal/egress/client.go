@@ -152,7 +152,7 @@ func (c *Client) send(ctx context.Context, req *Request, answer []netip.Addr, de
 		case r.stale:
 			continue
 		case r.err != nil:
-			r.Error = failure(ctx, ErrorConnection, r.err).Error
+			return failure(ctx, ErrorConnection, r.err)
 		}
 		return r.Response
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -40,19 +39,6 @@ func TestRequestOnTheWire(t *testing.T) {
 		expect(t, c.Post(t.Context(), req), 200, "")
 		equal(t, "dials", fmt.Sprint(n.dialled()), "[127.0.0.1:8080]")
 	}
-}
-
-func TestSentFallsBetweenDialAndAnswer(t *testing.T) {
-	t.Parallel()
-	n := serveHTTP(t, func(http.ResponseWriter, *http.Request) {})
-	c := n.client(t, Options{})
-	var dialled time.Time
-	c.dial = func(ctx context.Context, kind, address string) (net.Conn, error) {
-		defer func() { dialled = time.Now() }()
-		return n.dial(ctx, kind, address)
-	}
-	sent := c.Post(t.Context(), request("http://hooks.test:8080/")).Sent
-	equal(t, "sent after the dial, and by now", !dialled.IsZero() && !sent.Before(dialled) && !sent.After(time.Now()), true)
 }
 
 func TestRefusedBeforeDNS(t *testing.T) {

@@ -61,7 +61,7 @@ func (c *conn) exchange(ctx context.Context, req *Request, deadline time.Time, k
 	}
 	stopWatching := context.AfterFunc(ctx, c.close)
 	written, writeErr := req.write(c.stream, keepAlive)
-	sent, stale := time.Now(), reused && written == 0
+	stale := reused && written == 0
 	if stale {
 		c.close()
 	}
@@ -70,7 +70,7 @@ func (c *conn) exchange(ctx context.Context, req *Request, deadline time.Time, k
 	if written == 0 && isSuccess(r.Status) {
 		r = reply{err: writeErr} // it cannot have accepted what was never sent
 	}
-	r.Sent, r.stale = sent, stale
+	r.stale = stale
 
 	if stopWatching() && keepAlive && r.reusable && writeErr == nil {
 		c.pool.put(c)

@@ -39,8 +39,6 @@ type Response struct {
 	Error string
 	// RetryAfter is the wait the receiver asked for, a year at most; zero if absent, past or malformed.
 	RetryAfter time.Duration
-	// Sent is when the request had been written; zero if there was no connection to write to.
-	Sent time.Time
 	// Header and the first 4 KiB of Body are set only for [Request.KeepReply].
 	Header http.Header
 	Body   []byte

@@ -156,11 +156,9 @@ func TestCheckerJudgesDoctoredHistories(t *testing.T) {
 			h.ends(store.Delivered, store.Attempt{Status: 500, Error: "http_status"}, store.Attempt{Status: 200})
 		}},
 
-		"two at once":              {Concurrency, func(h *sample) { h.move(2, 20.05) }},
-		"three in a second":        {Rate, func(h *sample) { h.move(0, 19.6); h.move(2, 20.4) }},
-		"three before a stall":     {fine, func(h *sample) { h.move(0, 19.6); h.move(2, 20.4); h.fault(Starved, 23, 23.5) }},
-		"three with no stall near": {Rate, func(h *sample) { h.move(0, 19.6); h.move(2, 20.4); h.fault(Starved, 27, 27.5) }},
-		"three after a freeze":     {fine, func(h *sample) { h.move(0, 19.6); h.move(2, 20.4); h.fault(Freeze, 18, 19.5) }},
+		"two at once":          {Concurrency, func(h *sample) { h.move(2, 20.05) }},
+		"three in a second":    {Rate, func(h *sample) { h.move(0, 19.6); h.move(2, 20.4) }},
+		"three after a freeze": {fine, func(h *sample) { h.move(0, 19.6); h.move(2, 20.4); h.fault(Freeze, 18, 19.5) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newSample()

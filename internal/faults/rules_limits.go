@@ -24,15 +24,9 @@ func (c *checker) checkRate(s *subscription) {
 		for r.From.Sub(s.requests[first].From) >= time.Second {
 			first++
 		}
-		n, window := last-first+1, Span{s.requests[first].From, r.From}
-		if n > s.Rate && (n > s.Rate+s.Concurrency || !c.heldUp(window) && !c.overloaded(window)) {
+		n := last - first + 1
+		if n > s.Rate && (n > s.Rate+s.Concurrency || !c.heldUp(Span{s.requests[first].From, r.From})) {
 			c.broke(Rate, "%v made %d in a second, and the limit is %d", r, n, s.Rate)
 		}
 	}
-}
-
-// overloaded reports whether the receiver was starved near a span. The watchdog only samples, so such a machine stalls it unseen too.
-func (c *checker) overloaded(s Span) bool {
-	const near = 5 * time.Second
-	return c.after(Span{s.From, s.To.Add(near)}, near, Starved)
 }
